@@ -13,9 +13,6 @@ from summax._types import Evidence, Name
 _SCALES = {"log10": 1 / math.log(10), "ln": 1.0, "cut": 1.0, "energy": 1.0}
 _FORMATS = {"MAXCUT": "maxcut", "GROUND": "ising", "GROUND+COUNT": "ising"}
 _SMALLEST_SLACK = 1e-5
-# Leader-board values that no assignment attains. The marginal MAP race proves that without summax,
-# by summing with pygms and maximising with toulbar2.
-REFUTED = {("uai2014/map/Promedas_11.uai", "MMAP"), ("uai2014/map/Promedas_69.uai", "MMAP")}
 
 
 @dataclass(frozen=True)

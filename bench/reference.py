@@ -17,7 +17,7 @@ import numpy as np
 
 import summax
 
-from .instances import REFUTED, Instance, instances
+from .instances import Instance, instances
 from .table import Table
 
 MARGINAL_TOLERANCE = 1e-5
@@ -45,10 +45,7 @@ COLUMNS = {
 
 @dataclass(frozen=True)
 class Outcome:
-    """Higher values are better.
-
-    `verdict` is "beaten", "reached", "missed", "WRONG", or "refuted" if the reference is wrong.
-    """
+    """Higher values are better. `verdict` is "beaten", "reached", "missed" or "WRONG"."""
 
     verdict: str
     value: float | None = None
@@ -73,8 +70,6 @@ def stop_at(instance: Instance, _seconds: float, value: float, _bound: float) ->
 
 def judge(instance: Instance, score: float, bound: float) -> str:
     low, high = instance.value - instance.slack, instance.value + instance.slack
-    if (instance.name, instance.task) in REFUTED:
-        return "refuted" if score < low and score <= bound else "WRONG"
     if bound < max(low, score) or (instance.certain and score > high):
         return "WRONG"
     return "beaten" if score > high else "reached" if score >= low else "missed"

@@ -1,4 +1,4 @@
-"""Marginal MAP against pygms, and a second opinion on the leader-board values that are too high."""
+"""Marginal MAP against pygms."""
 
 import math
 import time
@@ -10,13 +10,11 @@ import numpy as np
 
 import summax
 
-from ..instances import REFUTED, Instance, instances
-from ..isolated import isolated
+from ..instances import Instance, instances
 from ..table import Table
 
 _EXACT = ["Segmentation_12", "Segmentation_16", "Segmentation_13", "Segmentation_18"]
 _BOUNDED = ["wcsp_15", "pedigree20", "75-17", "Grids_28"]
-_PEER_SECONDS = 300
 _MAX_WEIGHT = 1e-6  # stands for a maximum, since pygms refuses a weight of 0
 
 
@@ -97,35 +95,6 @@ def _bounded(chosen: list[Instance], width: int, passes: int) -> Table:
     return table
 
 
-def _is_attainable(instance: Instance) -> bool:
-    """Sums with pygms, and has toulbar2 search to the end for any score near the reference."""
-    import pytoulbar2
-
-    model, query = _read(instance)
-    model.eliminate([each for each in range(model.nvar) if each not in query], "sum")
-    constant = sum(math.log10(factor.table.sum()) for factor in model.factors if not factor.nvar)
-    network = pytoulbar2.CFN(constant - instance.value + 0.01, resolution=7, vac=1)
-    for variable in model.X:
-        network.AddVariable(f"x{variable.label}", list(range(variable.states)))
-    for factor in (each for each in model.factors if each.nvar):
-        costs = np.minimum(-np.log10(factor.table), 1e6)
-        network.AddFunction([int(each) for each in factor.vars], costs.ravel().tolist())
-    return network.Solve() is not None
-
-
-def _verdict(instance: Instance) -> str:
-    attainable = isolated(_is_attainable, instance, seconds=_PEER_SECONDS)
-    return f"undecided in {_PEER_SECONDS} s" if attainable is None else str(attainable)
-
-
-def _second_opinions(chosen: list[Instance]) -> Table:
-    return Table(
-        "Leader-board values above the bound of summax, checked by pygms and toulbar2",
-        ["instance", "reference", "attainable"],
-        [[each.path.stem, each.reference, _verdict(each)] for each in chosen],
-    )
-
-
 def run(data: Path | None, quick: bool) -> list[Table]:
     if data is None:
         return []
@@ -136,10 +105,8 @@ def run(data: Path | None, quick: bool) -> list[Table]:
             each for text in texts[: 1 if quick else None] for each in rows if text in each.name
         ]
 
-    refuted = [each for each in rows if (each.name, each.task) in REFUTED]
     with np.errstate(divide="ignore", invalid="ignore"):
         return [
             _exact(named(_EXACT)),
             _bounded(named(_BOUNDED), *((8, 2) if quick else (10, 3))),
-            _second_opinions(refuted[-1:] if quick else refuted),
         ]
