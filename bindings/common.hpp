@@ -9,12 +9,11 @@
 #include <span>
 #include <string_view>
 
+#include "gil.hpp"
+
 namespace summax::bindings {
 
-namespace py = pybind11;
 using namespace py::literals;
-
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 template <class T>
 using Array = py::array_t<T, py::array::c_style | py::array::forcecast>;
@@ -31,8 +30,12 @@ auto to_numpy(const Range& range) {
 
 // Pickles a class that shows its arrays through visit_arrays, as their raw bytes.
 template <class T>
-auto pickle_arrays() {
-  return py::pickle(
+void pickle_arrays(py::class_<T>& type) {
+  // Python's own way for protocols 0 and 1 aborts the process, and that for 2 suits them too.
+  type.def("__reduce_ex__", [](const py::object& self, int /*protocol*/) {
+    return py::module_::import("builtins").attr("object").attr("__reduce_ex__")(self, 2);
+  });
+  type.def(py::pickle(
       [](T& object) {
         py::list state;
         object.visit_arrays([&](const auto& array) {
@@ -50,7 +53,7 @@ auto pickle_arrays() {
           if (!array.empty()) std::memcpy(array.data(), bytes.data(), bytes.size());
         });
         return object;
-      });
+      }));
 }
 
 void bind_base(py::module_& module);

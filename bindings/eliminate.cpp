@@ -7,6 +7,7 @@ namespace summax::bindings {
 void bind_eliminate(py::module_& module) {
   py::class_<SumResult>(module, "SumResult")
       .def_readonly("log_partition", &SumResult::log_partition)
+      .def_readonly("doubt", &SumResult::doubt)
       .def_property_readonly("marginals",
                              [](const SumResult& result) { return to_numpy(result.marginals); })
       .def_property_readonly(
@@ -18,7 +19,7 @@ void bind_eliminate(py::module_& module) {
                              const Array<Var>& hint, double accepted_work, double max_work,
                              Budget& budget) {
     const SumOptions options{{marginals, view(wanted)}, max_work, {view(hint), accepted_work}};
-    const py::gil_scoped_release release;
+    const ReleasedGil release;
     return exact_sum(model, options, budget);
   });
 }

@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "common.hpp"
+#include "summax/model/swamping.hpp"
 #include "summax/rpm/strips.hpp"
 
 namespace summax::bindings {
@@ -16,25 +17,25 @@ class CallbackSchedule : public icc::Schedule {
   explicit CallbackSchedule(py::object start) : start_(std::move(start)) {}
 
   icc::Round first(const icc::Component& component) override {
-    const py::gil_scoped_acquire gil;
+    const HeldGil gil;
     py::list neighbours;
     for (Var variable = 0; variable < component.size(); ++variable) {
       py::list others;
       for (const Var other : component.neighbours[variable]) others.append(other);
       neighbours.append(others);
     }
-    advance_ = start_(to_numpy(component.originals), neighbours);
+    advance_ = call_back(start_, to_numpy(component.originals), neighbours);
     return next(component, {});
   }
 
   icc::Round next(const icc::Component& /*component*/,
                   std::span<const icc::Table> tables) override {
     using Positions = std::optional<std::vector<icc::TableId>>;
-    const py::gil_scoped_acquire gil;
+    const HeldGil gil;
     py::list sizes;
     for (const icc::Table& table : tables) sizes.append(table.size());
     icc::Round round;
-    for (const py::handle window : advance_(sizes)) {
+    for (const py::handle window : call_back(advance_, sizes)) {
       auto [variables, previous, links] =
           window.cast<std::tuple<std::vector<Var>, Positions, Positions>>();
       round.push_back({std::move(variables), std::move(previous), std::move(links)});
@@ -51,7 +52,7 @@ py::tuple solve(const Model& model, icc::Schedule& schedule, Budget& budget,
                 std::optional<double> tie_tolerance) {
   icc::Result result;
   {
-    const py::gil_scoped_release release;
+    const ReleasedGil release;
     result = icc::solve(model, schedule, budget, {tie_tolerance});
   }
   py::list steps;
@@ -115,6 +116,7 @@ void bind_icc(py::module_& module) {
   module.def("solve", &solve);
 
   module.def("binary_tables", &binary_tables);
+  module.def("is_only_rounding", &is_only_rounding, WithoutGil());
   module.def("sweep_strips", &sweep_strips);
 }
 

@@ -7,11 +7,15 @@
 
 namespace summax::bindings {
 
-Solution solve_map(const Model& model, Budget& budget) { return find_map(model, budget); }
+Solution solve_map(const Model& model, double work, Budget& budget) {
+  return find_map_within(model, work, budget);
+}
 
 void bind_map(py::module_& module) {
   using Tolerance = std::optional<double>;
-  module.def("find_map", &solve_map, WithoutGil());
+  module.def(
+      "find_map", [](const Model& model, Budget& budget) { return find_map(model, budget); },
+      WithoutGil());
   module.def(
       "all_optima",
       [](const Model& model, Tolerance tolerance, Budget& budget) {

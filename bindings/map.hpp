@@ -6,6 +6,6 @@
 
 namespace summax::bindings {
 
-Solution solve_map(const Model& model, Budget& budget);
+Solution solve_map(const Model& model, double work, Budget& budget);
 
 }  // namespace summax::bindings

@@ -57,8 +57,9 @@ void bind_model(py::module_& module) {
   module.attr("MAX_STATES") = kMaxStates;
   module.attr("MAX_MAGNITUDE") = kMaxMagnitude;
 
-  py::class_<Model>(module, "Graph")
-      .def(py::init<>())
+  py::class_<Model> graph(module, "Graph");
+  pickle_arrays(graph);
+  graph.def(py::init<>())
       .def("copy", [](const Model& model) { return model; })
       .def("add_variables",
            [](Model& model, std::int64_t count, std::int64_t states) {
@@ -76,12 +77,12 @@ void bind_model(py::module_& module) {
       .def("factor", &factor_of)
       .def("score", [](const Model& model,
                        const Array<State>& assignment) { return model.score(view(assignment)); })
-      .def("observe",
-           [](const Model& model, const Array<State>& evidence, Budget& budget) {
-             const py::gil_scoped_release release;
-             return observe(model, view(evidence), &budget);
-           })
-      .def(pickle_arrays<Model>());
+      .def("observe", [](const Model& model, const Array<State>& evidence, Budget& budget) {
+        const ReleasedGil release;
+        Model observed = observe(model, view(evidence), &budget);
+        budget.take(observed.bytes());
+        return observed;
+      });
 }
 
 }  // namespace summax::bindings

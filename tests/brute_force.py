@@ -61,7 +61,7 @@ class Case:
 
 
 def random_case(seed, *, max_variables=8, max_states=4, max_arity=3, tree=False):
-    """Mixed sizes and arities; some seeds give ties, rounded ties, hard zeros or evidence."""
+    """Mixed sizes and arities; some seeds give ties, flat tables, hard zeros or evidence."""
     rng = np.random.default_rng(seed)
     count = int(rng.integers(1, max_variables + 1))
     sizes = np.where(rng.random(count) < 0.1, 1, rng.integers(2, max_states + 1, count)).tolist()
@@ -72,10 +72,13 @@ def random_case(seed, *, max_variables=8, max_states=4, max_arity=3, tree=False)
         arities = rng.choice([2, 2, *range(max_arity + 1)], rng.integers(3 * count + 1))
         scopes = [rng.permutation(count)[:arity] for arity in arities]
     step, zeros = rng.choice([0, 0, 1, 0.1]), rng.choice([0, 0, 0.12])
+    flat = rng.choice([0, 0, 0.4])
     factors = []
     for scope in scopes:
         shape = [sizes[variable] for variable in scope]
         table = step * rng.integers(-2, 3, shape) if step else rng.normal(size=shape)
+        if rng.random() < flat:
+            table = np.full(shape, rng.choice([0, rng.normal()]))
         factors.append((scope.tolist(), np.where(rng.random(shape) < zeros, -np.inf, table)))
     observed = np.flatnonzero(rng.random(count) < rng.choice([0, 0.25])).tolist()
     return Case(sizes, factors, {each: int(rng.integers(sizes[each])) for each in observed})

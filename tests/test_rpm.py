@@ -1,7 +1,7 @@
 """RPM against brute force and ICC."""
 
+import itertools
 import signal
-import threading
 
 import numpy as np
 import pytest
@@ -101,19 +101,33 @@ def test_models_outside_its_class_are_refused(model, message):
 
 def test_limits_leave_an_assignment_and_a_bound():
     model = plus_minus_j(64, 2, 0).model()
-    answer = rpm(model, time_limit=0.1)
+    answer = rpm(model, time_limit=0.01)
     assert answer.status == "time_limit"
     assert model.log_score(answer.assignment) == answer.log_score < answer.upper_bound
     assert rpm(model, memory_limit=1e5).status == "memory_limit"
 
 
-def test_ctrl_c_keeps_the_best_so_far():
-    model = plus_minus_j(64, 2, 0).model()
-    rpm(plus_minus_j(3, 2, 0).model())  # so that the signal does not land in an import
-    timer = threading.Timer(0.2, signal.raise_signal, [signal.SIGINT])
-    timer.start()
+def test_a_distant_defect_does_not_overflow_the_matching():
+    """One frustrated face, which costs the 134 edges between it and the rim."""
+    across, down, agree = np.full((270, 269), 1.99), np.full((269, 270), 1.99), [[1, -1], [-1, 1]]
+    down[135, :135] *= -1
+    answer = rpm(summax.Model.grid(None, agree, agree, "log", (across, down)))
+    assert answer.log_score == pytest.approx(1.99 * (2 * 270 * 269 - 2 * 134))
+    assert answer.optimal
+
+
+def test_ctrl_c_keeps_the_best_so_far(monkeypatch):
+    from summax._rpm._cuts import GridGraph
+
+    model, polish, calls = plus_minus_j(64, 2, 0).model(), GridGraph.polish, itertools.count()
+
+    def polish_until_interrupted(*arguments):
+        if next(calls) == 5:
+            signal.raise_signal(signal.SIGINT)
+        return polish(*arguments)
+
+    monkeypatch.setattr(GridGraph, "polish", polish_until_interrupted)
     with pytest.raises(KeyboardInterrupt) as raised:
         rpm(model)
-    timer.join()
     best = raised.value.best
     assert model.log_score(best.assignment) == best.log_score < best.upper_bound

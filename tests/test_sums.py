@@ -211,3 +211,89 @@ def test_threads_share_one_model():
     with ThreadPoolExecutor(4) as pool:
         values = list(pool.map(ask, [shared] * 24, range(24)))
     assert_allclose(values, [ask(grid(8, 8), column) for column in range(24)])
+
+
+def test_large_entries_that_cancel_take_no_digits_from_a_score():
+    large = [([1], [1e12, 1e12]), ([0], [-1e12, -1e12]), ([1], [3e17, 0]), ([1], [-3e17, 0])]
+    model = Case([2, 2], [([0, 1], [[0.1, 0.2], [0.3, 0.7]]), *large]).model
+    answer = summax.marginal_map(model, [0])
+    assert answer.optimal
+    assert answer.log_score == pytest.approx(np.logaddexp(0.3, 0.7), abs=1e-12)
+
+
+@pytest.mark.parametrize("penalty", [1e9, 1e18, 1e30, 1e200])
+def test_a_penalty_that_is_always_paid_changes_no_marginal(penalty):
+    """No colouring of a triangle by two labels avoids it."""
+    model = summax.Model.pairwise(
+        np.log([[1, 3], [1, 1], [1, 1]]), [(0, 1), (1, 2), (2, 0)], -penalty * np.eye(2), "log"
+    )
+    result = summax.marginals(model)
+    assert result.exact
+    assert_allclose(result[1], [7 / 12, 5 / 12], atol=1e-12)
+
+
+def rounded_network(rounding, side=30):
+    rng, model, tables = np.random.default_rng(0), summax.Model(), []
+    for child in range(side * side):
+        parents = [child - 1] * (child % side > 0) + [child - side] * (child >= side)
+        tables.append(rounding(rng.dirichlet([5] * 3, [3] * len(parents))))
+        model.add_variable(child, 3)
+        model.add_factor([*parents, child], tables[-1], "probability")
+    return model, tables[0] @ tables[1]
+
+
+@pytest.mark.parametrize(
+    ("rounding", "error"),
+    [
+        (lambda table: table.round(6), 1e-5),
+        (lambda table: table.round(2), 0.02),
+        (lambda table: table.astype(np.float32), 1e-6),
+        (np.vectorize(lambda weight: float(f"{weight:.4g}")), 1e-3),
+    ],
+)
+def test_a_wide_network_with_rounded_rows_drops_its_barren_variables(rounding, error):
+    model, second = rounded_network(rounding)
+    result = summax.marginals(model, variables=[1])
+    assert not result.exact
+    assert_allclose(result[1], second, atol=error)
+    answer = summax.marginal_map(model, [1])
+    assert (answer.states, answer.log_score_exact) == ({1: second.argmax()}, False)
+    assert answer.log_score == pytest.approx(math.log(second.max()), abs=3 * error)
+
+
+def test_rounded_rows_are_used_as_written_where_they_can_be():
+    model, _ = rounded_network(lambda table: table.round(2), side=9)
+    options = {"evidence": {1: 0}}
+    whole = summax.log_partition(model, **options)
+    pruned = summax.log_partition(model, memory_limit=1e5, **options)
+    assert (whole.exact, pruned.exact) == (True, False)
+    assert 0 < abs(whole.value - pruned.value) <= pruned.upper_bound - pruned.value
+
+
+def test_rows_that_miss_1_by_more_than_rounding_are_never_dropped():
+    rng = np.random.default_rng(1)
+    model, _ = rounded_network(lambda table: table + 1e-4 * rng.random(table.shape))
+    with pytest.raises(summax.LimitReached):
+        summax.marginals(model, variables=[1])
+
+
+def parity_checks(seed):
+    """Loops of hard zeros, around which log messages feed on themselves."""
+    rng = np.random.default_rng(seed)
+    even = np.where(np.indices((2,) * 4).sum(axis=0) % 2, -np.inf, 0)
+    factors = [(rng.permutation(10)[:4].tolist(), even) for _ in range(14)]
+    return Case([2] * 10, factors + [([each], rng.normal(size=2)) for each in range(10)])
+
+
+@pytest.mark.parametrize("method", ["sum_product", "trw"])
+@pytest.mark.parametrize("damping", [None, 0])
+@pytest.mark.parametrize("seed", range(5))
+def test_messages_do_not_diverge_around_hard_zeros(seed, damping, method):
+    case = parity_checks(seed)
+    options = {"method": method, "damping": damping, "tolerance": 0}
+    first, last = (summax.log_partition(case.model, max_iterations=n, **options) for n in (1, 2000))
+    assert not last.exact
+    assert abs(last.value - case.log_partition) < 20
+    assert case.log_partition <= last.upper_bound <= first.upper_bound
+    best = summax.find_map(case.model, max_iterations=2000, **options | {"method": "max_product"})
+    assert best.log_score <= case.best + 1e-12

@@ -31,6 +31,11 @@ inline bool near(double first, double second, double tolerance = 1e-9) {
   return first == second || std::abs(first - second) <= tolerance;
 }
 
+// What an exact sum may be off by.
+inline double rounding_at(double value) {
+  return std::isfinite(value) ? 1e-9 + 4e-15 * std::abs(value) : 0;
+}
+
 }  // namespace summax::testing
 
 #define CHECK(...) ::summax::testing::check(static_cast<bool>(__VA_ARGS__), #__VA_ARGS__)

@@ -14,61 +14,26 @@ namespace {
 
 constexpr Goal kAll{.all = true};
 
-std::set<Assignment> members(const Model& model, const DecisionGraph& graph) {
-  std::set<Assignment> all;
-  Assignment assignment(model.variable_count());
-  for (Cursor cursor(graph); cursor.next(assignment);) CHECK(all.insert(assignment).second);
-  return all;
-}
-
 bool is_connected(const Model& model) {
   const auto pieces = components_of(model, [&](Var one) { return model.states(one) > 1; });
   return model.variable_count() > 1 && pieces.size() == 1 &&
          std::ssize(pieces[0]) == model.variable_count();
 }
 
-// Has diagonals, so that there are triangles as well as squares.
-Model random_lattice(std::uint64_t seed, Var height, Var width, State labels) {
-  Random random(seed);
-  Model model;
-  for (Var cell = 0; cell < height * width; ++cell) model.add_variable(labels);
-  const double step = std::array{0.0, 1.0, 0.1}[seed % 3];
-  const double zeros = seed % 4 == 0 ? 0.03 : 0;
-  const auto add = [&](std::vector<Var> scope) {
-    random.shuffle(scope);
-    for (double& entry : model.new_factor(scope)) {
-      entry = step == 0 ? random.uniform(-1, 1) : step * (random.below(7) - 3);
-      if (random.uniform() < zeros) entry = kForbidden;
-    }
-  };
-  for (Var cell = 0; cell < height * width; ++cell) {
-    const bool right = (cell + 1) % width != 0;
-    const bool down = cell + width < height * width;
-    if (right) add({cell, cell + 1});
-    if (down) add({cell, cell + width});
-    if (right && down && random.below(5) == 0) add({cell, cell + width + 1});
-    if (right && random.below(10) == 0) add({cell, cell + 1});
-    if (random.below(4) == 0) add({cell});
-  }
-  return model;
-}
-
 // Whatever `solve(model, goal, budget)` proves must be the truth, and it must prove something.
 template <class Solve>
 void agrees_with_brute_force(int max_arity, State max_states, Solve solve) {
   int proofs = 0;
-  for (int seed = 0; seed < 500; ++seed) {
-    const Model model = random_model(seed, max_arity, max_states);
+  for (int seed = 0; seed < 1500; ++seed) {
+    Model model = random_model(seed, max_arity, max_states);
+    if (seed % 2 == 1) model = with_extremes(std::move(model), seed);
     if (!is_connected(model)) continue;
     const Truth truth = brute_force(model);
     for (const Goal& goal : {Goal{}, kAll}) {
       Budget budget({.threads = 1});
       const OptimaResult result = solve(model, goal, budget);
-      CHECK(result.best.bound >= truth.best - 1e-12);
-      if (!result.best.proved()) continue;
-      ++proofs;
-      CHECK(near(result.best.score, truth.best));
-      if (goal.all) CHECK(members(model, result.optima) == truth.optima);
+      check_claims(model, truth, result, goal.all);
+      proofs += result.best.proved() ? 1 : 0;
     }
   }
   CHECK(proofs > 100);
@@ -108,9 +73,10 @@ OptimaResult by_islands(const Model& model, const Goal& goal, Budget& budget) {
   const Assignment decoded = ascent.decode();
   const Certificate certificate(dual, decoded, goal.ties, budget);
   Islands islands(dual, certificate, decoded, goal, SIZE_MAX, budget);
-  const bool closed = islands.close([&](const Model& part, const Assignment&, const Goal& wanted) {
-    return maximise_by_elimination(part, wanted, budget);
-  });
+  const auto eliminate = [](const Model& part, const Assignment&, const Goal& wanted, Budget& own) {
+    return maximise_by_elimination(part, wanted, own);
+  };
+  const bool closed = islands.close({eliminate});
   CHECK(closed != islands.impossible());
   if (!closed) return infeasible();
   CHECK(certificate.bound() >= model.score(islands.assignment()));
@@ -180,6 +146,8 @@ TEST(cut_contraction_equals_brute_force) { agrees_with_brute_force(2, 2, by_cuts
 TEST(backtracking_equals_brute_force) { agrees_with_brute_force(3, 3, by_backtracking); }
 TEST(dominance_equals_brute_force) { agrees_with_brute_force(2, 5, by_dominance); }
 TEST(state_pruning_equals_brute_force) { agrees_with_brute_force(3, 3, by_pruning); }
+
+TEST(all_stages_equal_brute_force) { agrees_with_brute_force(3, 3, by_all_stages); }
 
 TEST(islands_equal_elimination) {
   for (const State labels : {2, 3, 5})

@@ -1,47 +1,15 @@
 // The parts of marginal MAP that small models would never reach by "auto", against enumeration.
-#include <map>
-
-#include "brute_force.hpp"
-#include "check.hpp"
+#include "query_case.hpp"
+#include "summax/marginal_map/large_entries.hpp"
 #include "summax/marginal_map/portfolio.hpp"
 
 using namespace summax;
 using namespace summax::marginal;
 using namespace summax::testing;
 
-namespace {
-
-struct Case {
-  explicit Case(std::uint64_t seed) : model(random_model(seed)) {
-    Random random(seed, 1);
-    for (Var each = 0; each < model.variable_count(); ++each) query.push_back(random.below(2));
-    std::map<Assignment, double> totals;
-    for_each_assignment(model, [&](const Assignment& states) {
-      totals[of_query(states)] += std::exp(model.score(states));
-    });
-    for (const auto& [states, total] : totals)
-      best = std::max(best, scores[states] = std::log(total));
-  }
-  [[nodiscard]] Assignment of_query(Assignment states) const {
-    for (std::size_t each = 0; each < states.size(); ++each) states[each] *= query[each];
-    return states;
-  }
-  void check_optimum(const Solution& solution) const {
-    CHECK(solution.proved() && near(solution.score, best));
-    CHECK(!solution.possible() || near(scores.at(of_query(solution.assignment)), best));
-  }
-
-  Model model;
-  std::vector<std::uint8_t> query;
-  std::map<Assignment, double> scores;
-  double best = kForbidden;
-};
-
-}  // namespace
-
 TEST(reused_sums_equal_enumeration) {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
-    const Case test(seed);
+    const QueryCase test(random_model(seed), seed);
     Budget budget({.threads = 1});
     Scorer scorer(test.model, test.query, budget);
     for (const auto& [states, score] : test.scores) CHECK(near(scorer.score(states), score));
@@ -50,7 +18,7 @@ TEST(reused_sums_equal_enumeration) {
 
 TEST(simplifying_keeps_the_optimum) {
   for (std::uint64_t seed = 0; seed < 400; ++seed) {
-    const Case test(seed);
+    const QueryCase test(random_model(seed), seed);
     Budget budget({.threads = 1});
     const auto [model, query] = simplify(test.model, test.query, budget);
     const Order order = find_order(model, {.last = query}, budget);
@@ -60,7 +28,7 @@ TEST(simplifying_keeps_the_optimum) {
 
 TEST(a_closure_has_the_true_scores_up_to_a_constant) {
   for (std::uint64_t seed = 0; seed < 300; ++seed) {
-    const Case test(seed);
+    const QueryCase test(random_model(seed), seed);
     Budget budget({.threads = 1});
     Scorer scorer(test.model, test.query, budget);
     const double first = scorer.value();
@@ -77,7 +45,7 @@ TEST(a_closure_has_the_true_scores_up_to_a_constant) {
 
 TEST(branch_and_bound_equals_enumeration_under_any_split) {
   for (std::uint64_t seed = 0; seed < 600; ++seed) {
-    const Case test(seed);
+    const QueryCase test(random_model(seed), seed);
     Budget budget({.threads = 1});
     Scorer scorer(test.model, test.query, budget);
     const Order order = find_order(test.model, {.last = test.query}, budget);
@@ -98,11 +66,25 @@ TEST(branch_and_bound_equals_enumeration_under_any_split) {
 }
 
 TEST(the_portfolio_equals_enumeration) {
-  const MapSolver no_map = [](const Model&, Budget&) { return Solution{}; };
+  const MapSolver no_map = [](const Model&, double, Budget&) { return Solution{}; };
   for (std::uint64_t seed = 0; seed < 100; ++seed) {
-    const Case test(seed);
+    const QueryCase test(random_model(seed), seed);
     Budget budget({.threads = 2});
     Scorer scorer(test.model, test.query, budget);
     test.check_optimum(Portfolio(scorer, no_map, budget).run().solution);
+  }
+}
+
+// With no elimination to fall back on, a proof must be true or be given up.
+TEST(the_portfolio_claims_only_the_truth_beside_extreme_entries) {
+  const MapSolver no_map = [](const Model&, double, Budget&) { return Solution{}; };
+  for (std::uint64_t seed = 0; seed < 300; ++seed) {
+    const QueryCase test(with_extremes(random_model(seed), seed), seed);
+    Budget budget({.threads = 1});
+    const auto solve = [&](const Model& model, Budget& own) {
+      Scorer scorer(model, test.query, own);
+      return Portfolio(scorer, no_map, own).run();
+    };
+    test.check_claims(beside_large_entries(test.model, test.query, 0, budget, solve));
   }
 }

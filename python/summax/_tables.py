@@ -7,6 +7,14 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._core.model import MAX_MAGNITUDE, Graph
+from ._precision import (
+    EXACT,
+    LAST_WHOLE,
+    is_past_whole,
+    odd_parts,
+    precision_of_costs,
+    precision_of_type,
+)
 from ._types import FloatArray, IntArray, Kind
 
 if TYPE_CHECKING:
@@ -16,23 +24,21 @@ _KINDS = ("probability", "log", "energy")
 
 
 def real_array(values: "ArrayLike", what: str) -> np.ndarray[Any, Any]:
+    """An array of real numbers, or of objects where floats would hide large whole ones."""
     # Looked up by name, since importing numpy.ma is slow.
     if isinstance(values, np.ndarray) and hasattr(values, "mask") and values.mask.any():
         raise ValueError(f"{what} has masked entries; fill them in first")
     try:
         array = np.asarray(values)
-        if array.dtype == object:
-            array = array.astype(np.float64)
+        if array.dtype == object or (array.dtype == float and not isinstance(values, np.ndarray)):
+            array = array.astype(np.float64, copy=False)
+            if abs(array).max(initial=0) >= LAST_WHOLE and is_past_whole(array).any():
+                return np.asarray(values, object)
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{what} is not a rectangular array of numbers: {error}") from None
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{what} holds {array.dtype}, not real numbers")
     return array
-
-
-def _precision(array: np.ndarray[Any, Any]) -> int:
-    """The engine's Precision: integers and wider floats count as float64."""
-    return {4: 1, 2: 2}.get(array.itemsize, 0) if array.dtype.kind == "f" else 0
 
 
 def _refuse(array: FloatArray, valid: Any, what: str, rule: str) -> ValueError:
@@ -70,7 +76,11 @@ class Tables:
             if not valid.all():
                 rule = f"entries lie within ±{MAX_MAGNITUDE:g}, and {forbidden} forbids a state"
                 raise _refuse(entries, valid, what, rule)
-        return cls(entries, sign, _precision(given), kind == "probability", what)
+        if kind == "probability":
+            return cls(entries, sign, precision_of_type(given), True, what)
+        return cls(
+            entries, sign, precision_of_costs(given, entries, max(-low, high), what), False, what
+        )
 
     def require_shape(self, *shapes: tuple[int, ...]) -> None:
         if self.entries.shape not in shapes:
@@ -83,11 +93,18 @@ class Tables:
         """Adds a factor for each row of `scopes`, scaled by the matching entry of `weights`."""
         precision = self.precision
         if weights is not None:
-            precision = max(precision, _precision(weights))
-            weights = np.asarray(weights, dtype=np.float64)
+            what = f"the weights of {self.what}"
+            given, weights = weights, np.asarray(weights, dtype=np.float64)
+            heaviest = np.abs(weights).max(initial=0)
+            precision = min(precision, precision_of_costs(given, weights, heaviest, what))
             largest = np.abs(self.entries).max(initial=1, where=np.isfinite(self.entries))
             valid = np.abs(weights) <= MAX_MAGNITUDE / largest
             if not valid.all():
                 rule = f"weighted entries lie within ±{MAX_MAGNITUDE:g}"
-                raise _refuse(weights, valid, f"the weights of {self.what}", rule)
+                raise _refuse(weights, valid, what, rule)
+            if precision == EXACT and largest * heaviest >= LAST_WHOLE:
+                digits = odd_parts(self.entries[np.isfinite(self.entries)]).max(initial=0)
+                if not (valid := digits * odd_parts(weights) < LAST_WHOLE).all():
+                    rule = "a double cannot hold its whole products; pass floats to round them"
+                    raise _refuse(weights, valid, what, rule)
         graph.add_factors(scopes, self.entries, self.sign, weights, precision, self.from_weights)

@@ -8,6 +8,7 @@ from .model import Graph
 
 class SumResult:
     log_partition: float
+    doubt: float
     marginals: FloatArray
     order: IntArray
     work: float

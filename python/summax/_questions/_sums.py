@@ -69,7 +69,8 @@ def _eliminate(job: Job, *, marginals: bool, variables: IntArray | None, auto: b
         others = [order for order in known if order.question != question]
         newest = _KnownOrder(question, result.order, result.work)
         job.snapshot.cache[_KnownOrder] = (newest, *others[: _REMEMBERED_ORDERS - 1])
-    return Sums(result.log_partition, result.log_partition, result.marginals, Status.exact)
+    status = Status.converged if result.doubt else Status.exact
+    return Sums(result.log_partition, result.log_partition + result.doubt, result.marginals, status)
 
 
 def _pass_messages(

@@ -38,7 +38,8 @@ def log_partition(
 ) -> LogPartition:
     """Log Z, or for a Bayesian network the log probability of the evidence; -inf if impossible.
 
-    "auto" and "elimination" are exact, or raise LimitReached. "sum_product" gives the Bethe
-    estimate, and "trw" an estimate with an upper bound.
+    "auto" and "elimination" are exact, or raise LimitReached; only a wide network with rounded
+    rows gets a close value that is not `exact`. "sum_product" gives the Bethe estimate,
+    and "trw" an estimate with an upper bound.
     """
     return ask(model, METHODS, method, options, _answer, marginals=False, variables=None)

@@ -104,7 +104,9 @@ def run_rpm(job: Job) -> Solution:
     try:
         from ._cuts import GridGraph
     except ImportError as error:
-        raise ImportError("method 'rpm' needs PyMatching: pip install 'summax[rpm]'") from error
+        raise ImportError(
+            "method 'rpm' needs PyMatching and SciPy: pip install pymatching scipy"
+        ) from error
     cells = found.cells
     best = _Best(job, cells, np.zeros(len(cells), bool))
     if not len(cells):
@@ -114,7 +116,11 @@ def run_rpm(job: Job) -> Solution:
     if job.budget.expired():
         return best.solution(Status.time_limit)
     try:
-        return best.solution(_search(job, GridGraph(found.height, found.width), cells, best))
+        status = _search(job, GridGraph(found.height, found.width), cells, best)
+        proved = status == Status.exact and best.score > -math.inf
+        if proved and not icc.is_only_rounding(job.graph, best.score, 0):
+            status = Status.converged  # the rounding of large entries could hide a better labelling
+        return best.solution(status)
     except KeyboardInterrupt as interrupt:
         # Python code meets Ctrl-C directly, and not through the budget.
         assignment = job.with_evidence(best.assignment).reshape(job.snapshot.names.shape)

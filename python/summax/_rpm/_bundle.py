@@ -8,7 +8,7 @@ import numpy as np
 from .._core.base import Budget, Status
 from .._core.icc import sweep_strips
 from .._types import BoolArray, FloatArray
-from ._cuts import WEIGHT_BITS, Costs
+from ._cuts import Costs
 from ._relaxation import Relaxation
 
 PLANAR, ROWS, COLUMNS = range(3)
@@ -69,7 +69,7 @@ class Reweighting:
         while not self._proved():
             if self._budget.expired():
                 return Status.time_limit
-            if step < typical / 2**WEIGHT_BITS:
+            if step < typical / 2**self._grid.weight_bits:
                 return Status.converged  # as far as the matching can tell costs apart
             count += 1
             if count % (2 * span) == 0:
@@ -116,7 +116,7 @@ class Reweighting:
         """Shares that sum to the costs exactly, and the low bits that the planar one leaves out."""
         limit, parts = self._relaxation.largest_multiplier, self._grid.parts
         shares = self._first_shares + multipliers.clip(-limit, limit).astype(np.int64)
-        shift = max(int(np.abs(shares[PLANAR]).max()).bit_length() - WEIGHT_BITS, 0)
+        shift = max(int(np.abs(shares[PLANAR]).max()).bit_length() - self._grid.weight_bits, 0)
         # Rounded against the anchor, so that what is left over for the strips favours it.
         signs = np.where(self._anchor_cut, -1, 1)
         shares[PLANAR] = signs * (signs * shares[PLANAR] >> shift << shift)

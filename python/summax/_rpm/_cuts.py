@@ -14,13 +14,16 @@ from .._types import BoolArray
 
 Costs = NDArray[np.int64]
 
-WEIGHT_BITS = 23  # PyMatching is exact for whole weights below 2^24, and rounds any others
+_WEIGHT_BITS = 23  # PyMatching is exact for whole weights below 2^24, and rounds any others
+_PATH_BITS = 29  # it doubles them, and never returns once a region's radius passes 2^31
 
 
 class GridGraph:
     def __init__(self, height: int, width: int) -> None:
         self.shape = height, width
         self.size = height * width
+        # No region grows further than to the rim.
+        self.weight_bits = min(_WEIGHT_BITS, _PATH_BITS - (min(self.shape) // 2).bit_length())
         cells = np.arange(self.size).reshape(self.shape)
         # The two ends of each edge. The field node comes after the cells.
         self.first = np.concatenate([cells, cells[:, :-1], cells[:-1]], axis=None)
@@ -54,7 +57,7 @@ class GridGraph:
         return np.asarray(nodes[self.first] != nodes[self.second])
 
     def planar_minimum(self, costs: Costs) -> BoolArray:
-        """A cheapest labelling without the field, for costs of at most WEIGHT_BITS bits.
+        """A cheapest labelling without the field, for costs of at most `weight_bits` bits.
 
         A cut meets each face an even number of times. So the negative edges become one by the
         cheapest T-join, in the dual graph, of the faces that they meet an odd number of times.

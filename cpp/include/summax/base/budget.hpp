@@ -3,7 +3,6 @@
 #pragma once
 
 #include <omp.h>
-#include <pthread.h>
 
 #include <algorithm>
 #include <atomic>
@@ -18,6 +17,7 @@
 #include <utility>
 #include <vector>
 
+#include "summax/base/crew.hpp"
 #include "summax/base/types.hpp"
 
 namespace summax {
@@ -39,15 +39,9 @@ struct Limits {
   double bytes = 8e9;  // a double, since the size of a hopeless table overflows any integer
   int threads = 0;     // 0 takes OpenMP's default
   std::uint64_t seed = 0;
+  // Asked for each amount of memory that is within `bytes`, on any thread. False refuses it.
+  std::function<bool(double)> grants{};
 };
-
-namespace detail {
-
-// A forked child inherits OpenMP's pool without its threads, and would wait for them for ever.
-inline std::atomic<bool> in_forked_child{false};
-inline const int kForkHandler = pthread_atfork(nullptr, nullptr, [] { in_forked_child = true; });
-
-}  // namespace detail
 
 class Budget {
  public:
@@ -66,12 +60,11 @@ class Budget {
       return *this;
     }
     ~Reservation() {
-      if (budget_ != nullptr) budget_->used_ -= bytes_;
+      if (budget_ != nullptr) budget_->give_back(bytes_);
     }
     // A negative amount gives memory back.
     void grow(double bytes) {
-      if (bytes > 0) budget_->require(bytes);
-      budget_->used_ += bytes;
+      bytes > 0 ? budget_->take(bytes) : budget_->give_back(-bytes);
       bytes_ += bytes;
     }
 
@@ -83,36 +76,32 @@ class Budget {
   explicit Budget(const Limits& limits = {}, Watcher watcher = {})
       : limits_(limits), watcher_(std::move(watcher)) {
     if (limits_.threads <= 0) limits_.threads = omp_get_max_threads();
-    if (detail::in_forked_child) limits_.threads = 1;
   }
 
-  // A part of `parent`'s run with its own trace and at most `seconds`: for a subproblem, whose
-  // scores are not the caller's. It shares the parent's memory and cancellation.
-  explicit Budget(Budget& parent, double seconds)
-      : limits_(parent.limits_), parent_(&parent), used_(parent.used_) {
-    limits_.seconds = std::min(seconds, parent.seconds_left());
-  }
+  // A part of this run with its own trace: for a subproblem, whose scores are not the caller's.
+  [[nodiscard]] Budget part() { return {*this, limits_.bytes, &used_}; }
+  // A part that has `bytes` to itself, so that what runs beside it cannot change its choices.
+  [[nodiscard]] Budget share(double bytes) { return {*this, bytes, nullptr}; }
 
   // Passes what is recorded here on to the parent, as part of a model whose rest adds these
   // amounts.
   void relay(double value, double bound) { rest_ = {0, value, bound}; }
 
-  // 1 inside a parallel region, where the threads are already at work.
-  [[nodiscard]] int threads() const { return omp_in_parallel() != 0 ? 1 : limits_.threads; }
+  // 1 inside a parallel loop, where the threads are already at work.
+  [[nodiscard]] int threads() const { return Crew::at_work() ? 1 : limits_.threads; }
   [[nodiscard]] std::uint64_t seed() const { return limits_.seed; }
   [[nodiscard]] bool has_deadline() const { return limits_.seconds < kInfinity; }
+  // For reports only. The clock may end a run, but no choice within one depends on it.
   [[nodiscard]] double seconds() const {
     return std::chrono::duration<double>(Clock::now() - start_).count();
   }
-  [[nodiscard]] double seconds_left() const { return limits_.seconds - seconds(); }
 
   // True from the deadline or a cancellation on. It reads the clock, so ask every 10 us to 50 ms.
   bool expired() {
+    if (parent_ != nullptr) return parent_->expired();
     if (expired_) return true;
     const double now = seconds();
-    if (now >= limits_.seconds || (parent_ != nullptr && parent_->expired()) || !watch(now)) {
-      expired_ = true;
-    }
+    if (now >= limits_.seconds || !watch(now)) expired_ = true;
     return expired_;
   }
   void check() {
@@ -122,11 +111,17 @@ class Budget {
   [[nodiscard]] double memory_limit() const { return limits_.bytes; }
   [[nodiscard]] double memory_left() const { return limits_.bytes - used_; }
   void require(double bytes) const {
-    if (bytes > memory_left()) {
-      throw LimitReached(Status::memory_limit, "the memory limit was reached");
-    }
+    if (bytes > memory_left() || (limits_.grants && !limits_.grants(bytes))) refuse();
   }
   [[nodiscard]] Reservation reserve(double bytes) { return {*this, bytes}; }
+  // Counts bytes until the run ends.
+  void take(double bytes) {
+    require(bytes);
+    double used = used_;
+    do {  // another thread may have taken some since
+      if (bytes > limits_.bytes - used) refuse();
+    } while (!used_.compare_exchange_weak(used, used + bytes));
+  }
 
   // Notes a score that was attained and a bound that holds. The trace keeps the best of each.
   void record(double value, double bound) {
@@ -144,6 +139,16 @@ class Budget {
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr double kWatchInterval = 0.05;
+
+  Budget(Budget& parent, double bytes, std::atomic<double>* used)
+      : limits_(parent.limits_), parent_(&parent), used_(used != nullptr ? *used : own_used_) {
+    limits_.bytes = bytes;
+  }
+
+  [[noreturn]] static void refuse() {
+    throw LimitReached(Status::memory_limit, "the memory limit was reached");
+  }
+  void give_back(double bytes) { used_ -= bytes; }
 
   bool watch(double now) {
     if (!watcher_ || std::this_thread::get_id() != owner_ || now < next_watch_) return true;
@@ -167,6 +172,42 @@ class Budget {
   mutable std::mutex trace_mutex_;
   TracePoint best_{0, kForbidden, kInfinity};
   std::vector<TracePoint> trace_;
+};
+
+// Runs a step that the run can go on without. False if memory was too short for it.
+template <class Step>
+bool unless_out_of_memory(Step step) {
+  try {
+    step();
+    return true;
+  } catch (const LimitReached& limit) {
+    if (limit.status != Status::memory_limit) throw;
+    return false;
+  }
+}
+
+// Asks the budget after each stretch of work, so that a few large tables count like many small
+// ones.
+class Pacer {
+ public:
+  // Without a budget it never stops.
+  explicit Pacer(Budget* budget) : budget_(budget) {}
+
+  // Counts work on this many table entries. True if it asked, and throws LimitReached if too late.
+  bool operator()(std::size_t entries = 0) {
+    unchecked_ += kStepEntries + entries;
+    if (unchecked_ < kStretch || budget_ == nullptr) return false;
+    unchecked_ = 0;
+    budget_->check();
+    return true;
+  }
+
+ private:
+  static constexpr std::size_t kStepEntries = 64;  // what a step costs before its first entry
+  static constexpr std::size_t kStretch = std::size_t{1} << 18;
+
+  Budget* budget_;
+  std::size_t unchecked_ = 0;
 };
 
 }  // namespace summax

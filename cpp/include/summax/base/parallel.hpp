@@ -1,45 +1,79 @@
 // Parallel loops that pass exceptions on and stay open to cancellation.
 #pragma once
 
-#include <omp.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cstddef>
 #include <exception>
-#include <thread>
+#include <vector>
 
 #include "summax/base/budget.hpp"
 #include "summax/base/buffer.hpp"
 
 namespace summax {
 
-// Runs `task(index)` for each index below `count`, in any order.
+// Runs `work(stopped)` on up to `threads` threads, of which only the caller is sure to come.
+// `stopped` turns true once one of them has thrown.
+template <class Work>
+void on_threads(Budget& budget, int threads, Work work) {
+  std::atomic<bool> stopped{false};
+  std::exception_ptr failure;
+  const auto guarded = [&](auto step) {
+    try {
+      step();
+    } catch (...) {
+      if (!stopped.exchange(true)) failure = std::current_exception();
+    }
+  };
+  const auto take_part = [&] { guarded([&] { work(stopped); }); };
+  // Only the calling thread can see Ctrl-C, so it keeps watch while it waits.
+  const auto watch = [&] { guarded([&] { budget.expired(); }); };
+  Crew::of_size(budget.threads()).run(threads, std::cref(take_part), std::cref(watch));
+  if (failure) std::rethrow_exception(failure);
+}
+
+// Runs `task(index)` for each index below `count`, in any order, and at most `at_once` at a time.
 template <class Task>
-void parallel_for(Budget& budget, std::size_t count, Task task) {
-  if (budget.threads() == 1 || count <= 1) {
+void parallel_for(Budget& budget, std::size_t count, Task task, std::size_t at_once = SIZE_MAX) {
+  const auto threads = static_cast<int>(std::min<std::size_t>(budget.threads(), at_once));
+  if (threads == 1 || count <= 1) {
     for (std::size_t index = 0; index < count; ++index) task(index);
     return;
   }
   std::atomic<std::size_t> next{0};
-  std::atomic<int> finished{0};
-  std::exception_ptr failure;
-#pragma omp parallel num_threads(budget.threads())
-  {
-    try {
-      for (std::size_t index = next++; index < count; index = next++) task(index);
-    } catch (...) {
-      next = count;
-#pragma omp critical(summax_failure)
-      failure = std::current_exception();
+  on_threads(budget, threads, [&](const std::atomic<bool>& stopped) {
+    for (std::size_t index = next++; index < count && !stopped; index = next++) task(index);
+  });
+}
+
+// Runs `task(index, own)` with a fixed share of the memory in the budget `own`: an equal one, or
+// the `wanted` bytes if that is more, in which case fewer tasks run at once.
+template <class Task>
+void parallel_subproblems(Budget& budget, std::size_t count, double wanted, Task task) {
+  if (count == 0) return;
+  const double left = budget.memory_left();
+  const double fitting = wanted < left ? left / wanted : 1;
+  const auto at_once = static_cast<std::size_t>(std::min(fitting, static_cast<double>(count)));
+  const auto solve = [&](std::size_t index) {
+    Budget own = budget.share(left / static_cast<double>(at_once));
+    task(index, own);
+  };
+  parallel_for(budget, count, solve, at_once);
+}
+
+// Runs `task(begin, end)` over [0, count) in one slice for each of `threads`. A thread starts with
+// the same slice every time, which keeps that slice's data in its cache.
+template <class Task>
+void parallel_slices(Budget& budget, int threads, std::size_t count, Task task) {
+  if (threads == 1) return task(0, count);
+  std::vector<std::atomic<bool>> taken(threads);
+  on_threads(budget, threads, [&](const std::atomic<bool>& stopped) {
+    for (int step = 0; step < threads && !stopped; ++step) {
+      const std::size_t slice = (Crew::member() + step) % threads;
+      if (taken[slice] || taken[slice].exchange(true)) continue;
+      task(count * slice / threads, count * (slice + 1) / threads);
     }
-    ++finished;
-    // Only the calling thread can see Ctrl-C, so it keeps watch instead of sleeping at the barrier.
-    while (omp_get_thread_num() == 0 && finished < omp_get_num_threads() && !budget.expired()) {
-      std::this_thread::yield();
-    }
-  }
-  if (failure) std::rethrow_exception(failure);
+  });
 }
 
 // Runs `task(begin, end)` over [0, count) in chunks that do not depend on the thread count.

@@ -1,35 +1,62 @@
-// A sum that keeps its own rounding error, so that a million terms are right to the last place.
+// A sum that keeps its own rounding errors, to about 48 digits. So a million terms are right to the
+// last place, and small terms outlive large ones that cancel.
 #pragma once
 
 #include <cmath>
+
+#include "summax/base/types.hpp"
 
 namespace summax {
 
 class AccurateSum {
  public:
   AccurateSum& operator+=(double term) {
-    const double total = high_ + term;
-    if (std::isfinite(total)) {
-      const double absorbed = total - high_;
-      low_ += (high_ - (total - absorbed)) + (term - absorbed);
+    if (std::isfinite(high_ + term)) {
+      low_ += add_exactly(middle_, add_exactly(high_, term));
+    } else {
+      high_ += term;
     }
-    high_ = total;
     return *this;
   }
   AccurateSum& operator+=(const AccurateSum& other) {
     *this += other.high_;
-    low_ += other.low_;
+    low_ += add_exactly(middle_, other.middle_) + other.low_;
     return *this;
   }
 
-  [[nodiscard]] double value() const { return high_ + low_; }
+  [[nodiscard]] double value() const {
+    if (!std::isfinite(high_)) return high_;
+    double total = high_;
+    const double rest = add_exactly(total, middle_) + low_;
+    return total + rest;
+  }
   // The difference of two finite sums, accurate even where they nearly cancel.
   [[nodiscard]] double minus(const AccurateSum& other) const {
-    return (high_ - other.high_) + (low_ - other.low_);
+    const double rough = high_ - other.high_;
+    const double rest =
+        std::abs(middle_) + std::abs(other.middle_) + std::abs(low_) + std::abs(other.low_);
+    if (std::abs(rough) > 1024 * rest)
+      return rough + ((middle_ - other.middle_) + (low_ - other.low_));
+    AccurateSum negated;
+    negated.high_ = -other.high_;
+    negated.middle_ = -other.middle_;
+    negated.low_ = -other.low_;
+    return (negated += *this).value();
   }
+  // Roughly what even this sum has lost.
+  [[nodiscard]] double rounding() const { return kEpsilon * std::abs(low_); }
 
  private:
+  // Knuth's two-sum: returns the part of `term` that `total` could not hold.
+  static double add_exactly(double& total, double term) {
+    const double before = total;
+    total += term;
+    const double absorbed = total - before;
+    return (before - (total - absorbed)) + (term - absorbed);
+  }
+
   double high_ = 0;
+  double middle_ = 0;
   double low_ = 0;
 };
 

@@ -65,7 +65,7 @@ class Certificate {
   void load(Term term, Table& table, Counts counts) const {
     table.assign(terms_.size(term), {});
     terms_.for_each_entry(term, [&](std::size_t index, double entry, Rounding rounding) {
-      table[index].add(entry, rounding.of(entry));
+      table[index].add(entry, rounding.at_most(entry));
     });
     const auto scope = terms_.scope(term);
     const float* message = dual_.belief(term) + table.size();
@@ -164,7 +164,7 @@ class Certificate {
         std::span(shares_).subspan(model.first_state(variable), model.states(variable));
     std::ranges::fill(shares, Entry{});
     terms_.for_each_unary_entry(variable, [&](std::size_t state, double entry, Rounding rounding) {
-      shares[state].add(entry, rounding.of(entry));
+      shares[state].add(entry, rounding.at_most(entry));
     });
     const auto slots = terms_.slots(variable);
     if (slots.empty()) {

@@ -36,10 +36,11 @@ inline void decode_beliefs(Dual& dual, std::span<const Var> variables, Assignmen
   const Model& model = dual.model();
   Eigen::ArrayXf total;
   Eigen::ArrayXf best;
+  Pacer pace(&budget);
   for (const Var variable : variables) {
-    if (variable % 64 == 63) budget.check();
     total = Eigen::Map<Eigen::ArrayXf>(dual.spare(variable), model.states(variable));
     for (const Slot slot : dual.terms().slots(variable)) {
+      pace(dual.terms().size(slot.term));
       best.setConstant(total.size(), std::numeric_limits<float>::lowest());
       detail::raise_to_agreeing(model, dual.terms().scope(slot.term), dual.belief(slot.term),
                                 variable, kNoState, assignment, best);

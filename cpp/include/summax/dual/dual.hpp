@@ -47,13 +47,14 @@ class Dual {
     const std::size_t floats = term_start(terms.count());
     memory_.grow(4.0 * floats + kIndexBytes * terms.count() + kStateBytes * model.total_states());
     term_data_.resize(floats);
-    parallel_chunks(budget, terms.count(), 4096, [&](Term begin, Term end) {
+    const std::size_t chunk = 1 + (std::size_t{1} << 16) * terms.count() / (floats + 1);
+    parallel_chunks(budget, terms.count(), chunk, [&](Term begin, Term end) {
       budget.check();
-      std::fill(belief(begin), belief(end), 0.0F);
       std::vector<double> table;
       for (Term term = begin; term < end; ++term) {
         table.assign(terms.size(term), 0);
         terms.for_each_entry(term, [&](auto index, double entry, auto) { table[index] += entry; });
+        std::fill(belief(term) + table.size(), belief(term + 1), 0.0F);
         store_scaled(table, belief(term));
       }
     });
@@ -86,6 +87,10 @@ class Dual {
 
   [[nodiscard]] CycleId cycle_count() const { return static_cast<CycleId>(cycles_.size()); }
 
+  // About the table entries that updating a cycle reads.
+  [[nodiscard]] std::size_t work_of(const Cycle& cycle) const {
+    return terms_.size(cycle.edges[0]) * model().states(corner(cycle, 2));
+  }
   [[nodiscard]] const Cycle& cycle(CycleId id) const { return cycles_[id]; }
   [[nodiscard]] std::span<const CycleId> cycles_through(Term term) const { return through_[term]; }
   // The variable at which a side starts.

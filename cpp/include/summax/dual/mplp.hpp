@@ -21,7 +21,7 @@ class Mplp {
   Mplp(const Model& model, Budget& budget)
       : model_(model),
         budget_(budget),
-        terms_(model),
+        terms_(model, &budget),
         dual_(terms_, budget),
         variables_(model.variable_count()) {
     std::iota(variables_.begin(), variables_.end(), 0);
@@ -58,14 +58,16 @@ class Mplp {
   static constexpr std::size_t kCyclesPerRound = 20;
 
   void iterate() {
+    budget_.check();
     dual_.specialised([&](auto labels) {
       Updater<labels()> updater(dual_);
+      Pacer pace(&budget_);
       for (CycleId id = 0; id < dual_.cycle_count(); ++id) {
-        if (id % 512 == 0) budget_.check();
+        pace(dual_.work_of(dual_.cycle(id)));
         updater.update_cycle(id, 1);
       }
       for (Term term = 0; term < terms_.count(); ++term) {
-        if (term % 512 == 0) budget_.check();
+        pace(terms_.size(term));
         updater.update_term(term);
       }
     });

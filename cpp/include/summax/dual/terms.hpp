@@ -6,6 +6,7 @@
 #include <span>
 #include <vector>
 
+#include "summax/base/budget.hpp"
 #include "summax/model/graph.hpp"
 
 namespace summax {
@@ -20,7 +21,9 @@ struct Slot {
 
 class Terms {
  public:
-  explicit Terms(const Model& model) : model_(model), incidence_(incidence_of(model)) {
+  // With a budget, reading a term of many large tables may throw LimitReached.
+  explicit Terms(const Model& model, Budget* budget = nullptr)
+      : model_(model), budget_(budget), incidence_(incidence_of(model)) {
     const std::vector<bool> follows = chain_parallel_edges();
     leads_.reserve(model.factor_count());
     State labels = model.variable_count() > 0 ? model.states(0) : 0;
@@ -62,6 +65,7 @@ class Terms {
     const Var first = scope(term)[0];
     for (FactorId id = leads_[term]; id != kLast; id = parallel_.empty() ? kLast : parallel_[id]) {
       const Factor factor = model_.factor(id);
+      if (factor.size() >= kLargeTable && budget_ != nullptr) budget_->check();
       const std::size_t columns = factor.scope[0] == first ? 1 : model_.states(first);
       const std::size_t rows = factor.size() / columns;
       for (std::size_t column = 0; column < columns; ++column) {
@@ -86,6 +90,7 @@ class Terms {
 
  private:
   static constexpr FactorId kLast = -1;
+  static constexpr std::size_t kLargeTable = 4096;
 
   // Links each edge to the next on the same pair, and marks those that follow another.
   std::vector<bool> chain_parallel_edges() {
@@ -109,6 +114,7 @@ class Terms {
   }
 
   const Model& model_;
+  Budget* budget_;
   Incidence incidence_;
   Buffer<FactorId> leads_;
   std::vector<FactorId> parallel_;  // empty where no two edges are parallel
@@ -119,7 +125,7 @@ class Terms {
 
 // Calls `visit(index, state)` for each entry of a term's table, with its state on one axis.
 template <class Visit>
-void for_each_on_axis(const Terms& terms, Slot slot, Visit visit) {
+[[gnu::always_inline]] inline void for_each_on_axis(const Terms& terms, Slot slot, Visit visit) {
   const auto scope = terms.scope(slot.term);
   const std::size_t outer = terms.model().table_size(scope.first(slot.axis));
   const std::size_t inner = terms.model().table_size(scope.subspan(slot.axis + 1));

@@ -114,7 +114,10 @@ inline std::size_t tighten(Dual& dual, std::span<const Var> anchors, std::size_t
     parallel_chunks(budget, cycles.size(), 64, [&](std::size_t begin, std::size_t end) {
       budget.check();
       Updater<Eigen::Dynamic> updater(dual);
-      for (; begin < end; ++begin) ranked[begin] = {-updater.gain(cycles[begin]), begin};
+      for (Pacer pace(&budget); begin < end; ++begin) {
+        pace(dual.work_of(cycles[begin]));
+        ranked[begin] = {-updater.gain(cycles[begin]), begin};
+      }
     });
     std::ranges::nth_element(ranked, ranked.begin() + static_cast<std::ptrdiff_t>(limit));
     ranked.resize(limit);

@@ -28,6 +28,7 @@ class BucketPasses {
         part.share = 1.0 / ids.size();
         part.total_weight = weights.empty() ? 0 : weights[variable];
         part.splits = ids.size() > 1 ? 1 : 0;
+        weighted_entries_ = std::max<double>(weighted_entries_, room_for_weighted(id));
         for (const MessageId child : plan_.children(id)) part.splits += parts_[child].splits;
         if (part.splits == 0) continue;
         context_entries_ += entry_count(model, plan_.separator(id));
@@ -40,7 +41,7 @@ class BucketPasses {
 
   [[nodiscard]] const MiniBuckets& plan() const { return plan_; }
   [[nodiscard]] double forward_entries() const {
-    return plan_.cost().stored + shift_entries_ + matching_entries_;
+    return plan_.cost().stored + shift_entries_ + matching_entries_ + weighted_entries_;
   }
   [[nodiscard]] double backward_entries() const { return context_entries_ + shift_entries_; }
   [[nodiscard]] std::span<const double> message(MessageId id) const {
@@ -150,17 +151,23 @@ class BucketPasses {
     return shared_;
   }
 
+  // Weighted tables are written out before use.
+  [[nodiscard]] std::size_t room_for_weighted(MessageId id) const {
+    std::size_t room = 0;
+    if (!model_->has_weights()) return room;
+    for (const FactorId own : plan_.factors(id)) {
+      const Factor factor = model_->factor(own);
+      room += factor.weight == 1 ? 0 : factor.size();
+    }
+    return room;
+  }
+
   void gather_inputs(MessageId id, bool with_shift, bool with_context) {
     inputs_.clear();
     for (const MessageId child : plan_.children(id)) {
       inputs_.push_back({plan_.separator(child), message(child).data()});
     }
-    std::size_t room = 0;
-    for (const FactorId own : plan_.factors(id)) {
-      const Factor factor = model_->factor(own);
-      room += factor.weight == 1 ? 0 : factor.size();
-    }
-    weighted_.resize(room);
+    weighted_.resize(room_for_weighted(id));
     double* next = weighted_.data();
     for (const FactorId own : plan_.factors(id)) {
       const Factor factor = model_->factor(own);
@@ -265,6 +272,7 @@ class BucketPasses {
   double shift_entries_ = 0;
   double matching_entries_ = 0;
   double context_entries_ = 0;
+  double weighted_entries_ = 0;
   bool fresh_ = true;  // the shifts are unset
   Buffer<double> messages_;
   Buffer<double> shifts_;

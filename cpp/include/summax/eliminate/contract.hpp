@@ -43,7 +43,7 @@ class Contractor {
     }
     std::vector<Scratch> scratches(budget.threads());
     parallel_chunks(budget, groups_, chunk, [&](std::size_t begin, std::size_t end) {
-      Scratch& scratch = scratches[scratches.size() > 1 ? omp_get_thread_num() : 0];
+      Scratch& scratch = scratches[scratches.size() > 1 ? Crew::member() : 0];
       run(semiring, begin, end, result, scratch, budget);
     });
   }

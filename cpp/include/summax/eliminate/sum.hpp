@@ -5,8 +5,9 @@
 #include <algorithm>
 #include <optional>
 
+#include "summax/eliminate/barren.hpp"
 #include "summax/eliminate/order.hpp"
-#include "summax/eliminate/simplify.hpp"
+#include "summax/eliminate/rebase.hpp"
 #include "summax/eliminate/sum_tree.hpp"
 
 namespace summax {
@@ -18,18 +19,21 @@ struct SumOptions {
 };
 
 struct SumResult : Sums {
-  Order order;  // of the simplified model: a hint for later questions, if it has variables
+  Order order;       // of the simplified model: a hint for later questions, if it has variables
+  double doubt = 0;  // 0 if exact, and otherwise how far dropping rounded rows may have moved log Z
 };
 
 namespace eliminate {
 
-// No core forms more entries a second than this, so more than a deadline allows is surely too many.
-inline constexpr double kMaxEntriesPerSecond = 4e9;
+// Where large penalties are paid, the first sum shows only that.
+inline bool is_swamped(const Model& model, const SumRequest& request, double log_partition) {
+  if (log_partition == kForbidden || !has_large_entries(model)) return false;
+  const double paid = in_play_for_sum(model, log_partition).loss;
+  return paid > kLargeEntry && (request.marginals || paid > 4 * std::abs(log_partition));
+}
 
 inline SumResult order_and_sum(const Model& model, const SumOptions& options, Budget& budget) {
   const double passes = options.request.marginals ? 3 : 1;
-  const double max_work = std::min(
-      options.max_work, 1e6 + kMaxEntriesPerSecond * budget.threads() * budget.seconds_left());
   State widest = 1;
   for (Var variable = 0; variable < model.variable_count(); ++variable) {
     widest = std::max(widest, model.states(variable));
@@ -42,19 +46,32 @@ inline SumResult order_and_sum(const Model& model, const SumOptions& options, Bu
                             .hint = options.hint},
                            budget);
   if (!order.found) throw LimitReached(Status::memory_limit, "its tables would not fit in memory");
-  if (order.cost.work > max_work) throw LimitReached(Status::time_limit, "it would take too long");
+  if (order.cost.work > options.max_work)
+    throw LimitReached(Status::time_limit, "it would take too long");
   Sums sums = sum_by_elimination(model, order, options.request, budget);
+  if (is_swamped(model, options.request, sums.log_partition)) {
+    if (kRebasingWork * order.cost.work > options.max_work || options.request.factor_beliefs) {
+      throw LimitReached(Status::time_limit,
+                         "its large penalties need more precision than doubles");
+    }
+    const Shifted shifted = rebased(model, order, budget);
+    const auto memory = budget.reserve(shifted.model.bytes());
+    sums = sum_by_elimination(shifted.model, order, options.request, budget);
+    sums.log_partition = shifted.restored(sums.log_partition);
+  }
   return {std::move(sums), std::move(order)};
 }
 
-}  // namespace eliminate
+inline std::optional<Pruned> without_barren(const Model& model, const SumRequest& request,
+                                            Rows reading, Budget& budget) {
+  if (request.marginals && request.wanted.empty()) return {};
+  return drop_barren(model, request.marginals ? request.wanted : request.wanted.first(0), reading,
+                     budget);
+}
 
-// Throws LimitReached.
-inline SumResult exact_sum(const Model& model, const SumOptions& options, Budget& budget) {
-  const SumRequest& request = options.request;
-  // Beliefs are laid out as the caller's own factors, which simplifying would change.
-  if (request.factor_beliefs) return eliminate::order_and_sum(model, options, budget);
-
+// Barren variables go first: a table that has lost states may no longer sum to a constant.
+inline SumResult simplify_and_sum(const Model& model, std::optional<Pruned> pruned,
+                                  const SumOptions& options, Budget& budget) {
   std::optional<Model> simplified;
   Budget::Reservation memory = budget.reserve(0);
   const auto current = [&]() -> const Model& { return simplified ? *simplified : model; };
@@ -63,10 +80,7 @@ inline SumResult exact_sum(const Model& model, const SumOptions& options, Budget
     memory = budget.reserve(next->bytes());
     simplified = std::move(next);
   };
-  // Barren variables go first: a table that has lost states may no longer sum to a constant.
-  if (!request.marginals || !request.wanted.empty()) {
-    adopt(drop_barren(model, request.marginals ? request.wanted : request.wanted.first(0), budget));
-  }
+  if (pruned) adopt(std::move(pruned->model));
   Lists<State> kept;
   if (Support support(current()); !support.propagate(budget)) {
     return {};
@@ -76,7 +90,8 @@ inline SumResult exact_sum(const Model& model, const SumOptions& options, Budget
   }
   adopt(drop_idle_axes(current(), budget));
 
-  SumResult result = eliminate::order_and_sum(current(), options, budget);
+  SumResult result = order_and_sum(current(), options, budget);
+  result.doubt = pruned ? pruned->doubt : 0;
   if (!simplified || result.marginals.empty()) return result;
   std::vector<double> marginals(model.total_states(), 0);
   for (Var variable = 0; variable < model.variable_count(); ++variable) {
@@ -87,6 +102,27 @@ inline SumResult exact_sum(const Model& model, const SumOptions& options, Budget
   }
   result.marginals = std::move(marginals);
   return result;
+}
+
+}  // namespace eliminate
+
+// Exact, unless the result has some `doubt`: that is only where the sum as written is out of reach,
+// and is brought within it by taking rounded rows to sum to 1. Throws LimitReached.
+inline SumResult exact_sum(const Model& model, const SumOptions& options, Budget& budget) {
+  using namespace eliminate;
+  // Beliefs are laid out as the caller's own factors, which simplifying would change.
+  if (options.request.factor_beliefs) return order_and_sum(model, options, budget);
+  const auto pruned = [&](Rows rows) {
+    return without_barren(model, options.request, rows, budget);
+  };
+  try {
+    return simplify_and_sum(model, pruned(Rows::as_written), options, budget);
+  } catch (const LimitReached&) {
+    budget.check();
+    std::optional<Pruned> rounded = pruned(Rows::normalised);
+    if (!rounded || rounded->doubt == 0) throw;
+    return simplify_and_sum(model, std::move(rounded), options, budget);
+  }
 }
 
 }  // namespace summax

@@ -13,6 +13,7 @@
 #include "summax/icc/orbits.hpp"
 #include "summax/icc/packing.hpp"
 #include "summax/model/graph.hpp"
+#include "summax/model/measure.hpp"
 
 namespace summax::icc {
 
@@ -33,13 +34,22 @@ struct Term {
   }
 };
 
+template <class Visit>
+void for_each_term(const Model& model, Visit visit) {
+  const auto measure = [](const Factor& table) { return Term(table); };
+  for_each_measured(model, measure, [&](const Factor& factor, Term term, double scale) {
+    term.factor = factor;
+    term.highest *= scale;
+    term.magnitude *= scale;
+    visit(term);
+  });
+}
+
 struct Component {
   Component(Model part, std::span<const Var> sources, TieRule tie_rule, Budget& run)
       : model(std::move(part)), originals(sources), ties(tie_rule), budget(run) {
     terms.reserve(model.factor_count());
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      hard = terms.emplace_back(model.factor(id)).hard || hard;
-    }
+    for_each_term(model, [&](const Term& term) { hard = terms.emplace_back(term).hard || hard; });
   }
   Component(const Component&) = delete;
   Component& operator=(const Component&) = delete;

@@ -5,9 +5,9 @@
 
 #include <utility>
 
-#include "summax/base/sum.hpp"
 #include "summax/icc/keys.hpp"
 #include "summax/icc/table.hpp"
+#include "summax/optima/comparison.hpp"
 
 namespace summax::icc {
 
@@ -21,7 +21,7 @@ class Conditioning {
         groups_(component.budget, table.boundary.words(), expected_rows),
         leaders_(component.budget),
         group_of_(component.budget),
-        pulse_(component.budget),
+        pace_(&component.budget),
         clear_lead_(2 * table.uncertainty.arithmetic() +
                     component.ties.absolute.value_or(2 * table.uncertainty.rounding)) {
     table.words.reserve(expected_rows * table.variables.words());
@@ -55,7 +55,7 @@ class Conditioning {
   void finish() {
     Row kept = 0;
     for (Row row = 0; row < table_.size(); ++row) {
-      pulse_();
+      pace_();
       const Row leader = leaders_[group_of_[row]];
       if (row >= leader || !compare(table_.row(row), table_.scores[row], leader).beaten()) {
         group_of_[kept++] = row;
@@ -77,10 +77,8 @@ class Conditioning {
                                         : compare_entries(row, table_.row(leader));
   }
 
-  // The tie rule itself: only the entries in which the two rows differ count.
   [[nodiscard]] Margin compare_entries(const Word* row, const Word* rival) const {
-    AccurateSum lead;
-    double tolerance = 0;
+    Comparison comparison;
     const auto add_factor = [&](const Factor& factor, Var changed) {
       std::size_t ours = 0;
       std::size_t theirs = 0;
@@ -92,10 +90,7 @@ class Conditioning {
         ours = ours * component_.model.states(variable) + field.read(row[word]);
         theirs = theirs * component_.model.states(variable) + field.read(rival[word]);
       }
-      if (factor[ours] == factor[theirs]) return;
-      lead += factor[ours];
-      lead += -factor[theirs];
-      tolerance += factor.rounding.of(factor[ours]) + factor.rounding.of(factor[theirs]);
+      comparison.add(factor[ours], factor[theirs], factor.rounding);
     };
     const auto parts = table_.variables.parts();
     for (std::size_t word = 0; word < parts.size(); ++word) {
@@ -107,7 +102,7 @@ class Conditioning {
         }
       });
     }
-    return {lead.value(), component_.ties.absolute.value_or(tolerance)};
+    return {comparison.lead(), component_.ties.absolute.value_or(comparison.tolerance())};
   }
 
   const Component& component_;
@@ -116,7 +111,7 @@ class Conditioning {
   KeyNumbers groups_;
   Metered<Row> leaders_;  // by group: its best row so far
   Metered<Row> group_of_;
-  Pulse pulse_;
+  Pacer pace_;
   double clear_lead_;  // the scores alone decide a lead beyond this
 };
 

@@ -34,12 +34,14 @@ inline KeyNumbers expand_orbits(const Component& component, const Table& table) 
 inline DecisionGraph::Node add_optima(const Component& component, const Table& table,
                                       DecisionGraph& graph, Budget::Reservation& memory) {
   const KeyNumbers rows = expand_orbits(component, table);
+  const auto [worst, best] = std::ranges::minmax(table.scores);
+  graph.note_spread(best - worst);
   const std::size_t width = table.variables.words();
-  Pulse pulse(component.budget);
+  Pacer pace(&component.budget);
   Metered<Row> order(rows.size(), component.budget);
   std::iota(order.begin(), order.end(), 0);
   std::ranges::sort(order, [&](Row first, Row second) {
-    pulse();
+    pace();
     return std::ranges::lexicographical_compare(std::span(rows.key(first), width),
                                                 std::span(rows.key(second), width));
   });
@@ -57,7 +59,7 @@ inline DecisionGraph::Node add_optima(const Component& component, const Table& t
     memory.grow(static_cast<double>(arcs.size()) *
                 (2 * sizeof(Literal) * std::popcount(part.mask) + 128));
     for (const auto& arc : arcs) {
-      pulse();
+      pace();
       component.packing.for_each(part, [&](Var variable) {
         graph.set(component.originals[variable], component.packing[variable].read(arc.first));
       });
@@ -72,7 +74,7 @@ inline DecisionGraph::Node add_optima(const Component& component, const Table& t
   for (std::size_t word = width; word-- > 0;) {
     std::map<Arcs, DecisionGraph::Node> nodes;
     for (Row first = 0, row = 0; row < rows.size(); ++row) {
-      pulse();
+      pace();
       if (shared[row] <= word) arcs.emplace_back(sorted(row)[word], endings[row]);
       if (row + 1 < rows.size() && shared[row + 1] >= word) continue;
       const auto [node, fresh] = nodes.try_emplace(arcs);

@@ -19,9 +19,9 @@ class GraphSchedule : public Schedule {
   // A variable with its neighbours, where that is small. Factors that these miss get a window each.
   Round first(const Component& component) override {
     Round round;
-    Pulse pulse(component.budget);
+    Pacer pace(&component.budget);
     const auto add = [&](std::span<const Var> variables) -> Window& {
-      pulse();
+      pace();
       component.budget.require(kBytesPerWindow * static_cast<double>(round.size()));
       return round.emplace_back(
           Window{{variables.begin(), variables.end()}, std::vector<TableId>{}, std::nullopt});

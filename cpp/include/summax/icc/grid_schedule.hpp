@@ -86,10 +86,10 @@ class GridSchedule : public Schedule {
     const TableId across = axes_[1].count;
     const TableId count = axes_[0].count * across;
     budget.require(kBytesPerWindow * count);
-    Pulse pulse(budget);
+    Pacer pace(&budget);
     Round round(count);
     for (TableId window = 0; window < count; ++window) {
-      pulse();
+      pace();
       round[window].previous.emplace();
       auto& links = round[window].links.emplace();
       if ((window + 1) % across != 0) links.push_back(window + 1);

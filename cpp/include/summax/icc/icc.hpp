@@ -17,6 +17,7 @@
 #include "summax/icc/round.hpp"
 #include "summax/icc/unfinished.hpp"
 #include "summax/model/condition.hpp"
+#include "summax/optima/clear_gap.hpp"
 
 namespace summax::icc {
 
@@ -45,11 +46,10 @@ class Run {
  public:
   Run(const Model& model, Schedule& schedule, Budget& budget, TieRule ties)
       : model_(model), schedule_(schedule), budget_(budget), ties_(ties) {
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      const Term term(model.factor(id));
+    for_each_term(model, [&](const Term& term) {
       bound_ += term.highest;
       magnitude_ += term.magnitude;
-    }
+    });
     result_.best.assignment.assign(model.variable_count(), 0);
   }
 
@@ -87,7 +87,8 @@ class Run {
     for (std::size_t index = 0; index < components.size(); ++index) {
       budget_.check();
       const Budget::Reservation copy = budget_.reserve(bytes_for(components[index]));
-      Model part = extract(model_, incidence_, components[index], result_.best.assignment);
+      Model part =
+          extract(model_, incidence_, components[index], result_.best.assignment, &budget_);
       budget_.check();
       const Component component(std::move(part), components[index], ties_, budget_);
       const std::optional<Table> optima = solve(component);
@@ -175,7 +176,9 @@ class Run {
 
 // At a limit, the result has that status, a bound and an assignment, but no set.
 inline Result solve(const Model& model, Schedule& schedule, Budget& budget, TieRule ties = {}) {
-  return Run(model, schedule, budget, ties).finish();
+  return with_clear_gap(ties, budget, [&](const TieRule& rule) {
+    return Run(model, schedule, budget, rule).finish();
+  });
 }
 
 }  // namespace summax::icc

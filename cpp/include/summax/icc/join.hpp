@@ -54,7 +54,7 @@ class Join {
           const double score = base_score + partner_scores_[partner] + on_pair_(pair.data());
           if (score > kForbidden) conditioning.offer(pair.data(), score);
         };
-        pulse_();
+        pace_();
         const Word* other = partners_.data() + partner * width;
         if (overlap.form().ambiguous) {
           for_each_alignment(widened.data(), other, pair.data(), offer);
@@ -173,7 +173,7 @@ class Join {
   Metered<Row> first_partner_;  // by key
   Metered<Row> next_partner_;
   std::optional<Projection> whole_;
-  Pulse pulse_{component_.budget};
+  Pacer pace_{&component_.budget};
 };
 
 }  // namespace summax::icc

@@ -54,7 +54,7 @@ class Projection {
 class KeyNumbers {
  public:
   KeyNumbers(Budget& budget, std::size_t width, std::size_t expected)
-      : width_(width), keys_(budget), slots_(budget), pulse_(budget) {
+      : width_(width), keys_(budget), slots_(budget), pace_(&budget) {
     rehash(std::bit_ceil(2 * expected + 2));
   }
 
@@ -76,7 +76,7 @@ class KeyNumbers {
 
  private:
   Row& slot_of(const Word* wanted) {
-    pulse_();
+    pace_();
     Word hash = 0;
     for (std::size_t word = 0; word < width_; ++word) {
       hash = (std::rotl(hash, 29) ^ wanted[word]) * 0x9e3779b97f4a7c15ULL;
@@ -101,7 +101,7 @@ class KeyNumbers {
   Row count_ = 0;
   Metered<Word> keys_;
   Metered<Row> slots_;  // under half full
-  Pulse pulse_;
+  Pacer pace_;
 };
 
 }  // namespace summax::icc

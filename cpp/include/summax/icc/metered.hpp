@@ -51,19 +51,6 @@ struct Meter {
 template <class T>
 using Metered = std::vector<T, Meter<T>>;
 
-// Checks the budget on every 1024th call.
-class Pulse {
- public:
-  explicit Pulse(Budget& budget) : budget_(&budget) {}
-  void operator()() {
-    if (++calls_ % 1024 == 0) budget_->check();
-  }
-
- private:
-  Budget* budget_;
-  std::size_t calls_ = 0;
-};
-
 // Runs `task(index)` below `count`, on all threads if `rows` of work repay waking them.
 template <class Task>
 void spread(Budget& budget, std::size_t count, std::size_t rows, Task task) {

@@ -83,10 +83,10 @@ inline std::vector<Table> process_round(const Component& component, const Round&
   }
   std::vector<Table> tables;
   tables.reserve(round.size());
-  Pulse pulse(component.budget);
+  Pacer pace(&component.budget);
   std::size_t work = total_rows(last_round);
   for (const Window& window : round) {
-    pulse();
+    pace();
     tables.emplace_back(component.budget);
     work += 16 * window.variables.size();
   }

@@ -26,7 +26,7 @@ struct Uncertainty {
   double terms = 0;
 
   void add(const Term& term) {
-    rounding += term.factor.rounding.of(term.magnitude);
+    rounding += term.factor.rounding.at_most(term.magnitude);
     magnitude += term.magnitude;
     ++terms;
   }

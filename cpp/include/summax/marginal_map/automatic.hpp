@@ -4,7 +4,7 @@
 
 #include <optional>
 
-#include "summax/eliminate/simplify.hpp"
+#include "summax/marginal_map/large_entries.hpp"
 #include "summax/marginal_map/portfolio.hpp"
 #include "summax/marginal_map/simplify.hpp"
 
@@ -22,11 +22,17 @@ inline std::optional<Solution> eliminate_if_cheap(const Model& model, Query quer
   return eliminate_in_order(model, query, order, budget);
 }
 
-inline MarginalMapResult solve_as_given(const Model& model, Query query, const MapSolver& find_map,
-                                        Budget& budget) {
+// Whether scores may be estimates. If not, a sum that is out of reach gives no result.
+enum class Scores : std::uint8_t { exact, any };
+using Attempt = std::optional<MarginalMapResult>;
+
+inline Attempt solve_as_given(const Model& model, Query query, const MapSolver& find_map,
+                              Scores scores, Budget& budget) {
   constexpr double kCheapTable = 1 << 20;
-  if (auto exact = eliminate_if_cheap(model, query, kCheapTable, budget)) return {*exact, true, {}};
+  if (auto exact = eliminate_if_cheap(model, query, kCheapTable, budget))
+    return {{*exact, true, {}}};
   Scorer scorer(model, query, budget);
+  if (scores == Scores::exact && !scorer.exact()) return {};
   return Portfolio(scorer, find_map, budget).run();
 }
 
@@ -40,25 +46,58 @@ inline bool worth_simplifying(const Model& model, const Budget& budget) {
   return bytes <= std::min(kMostBytes, budget.memory_left() / 4);
 }
 
+inline Attempt simplify_and_solve(const Model& model, Query query, const MapSolver& find_map,
+                                  Scores scores, Budget& budget) {
+  constexpr double kTinyTable = 1 << 10;
+  if (!worth_simplifying(model, budget))
+    return solve_as_given(model, query, find_map, scores, budget);
+  if (auto exact = eliminate_if_cheap(model, query, kTinyTable, budget))
+    return {{*exact, true, {}}};
+  Support support(model);
+  if (!support.propagate(budget)) return {{{{}, kForbidden, kForbidden, Status::exact}, true, {}}};
+  const Lists<State> kept = possible_states(model, support);
+  const Problem simple = simplify(restrict_states(model, kept, budget), query, budget);
+  const auto memory = budget.reserve(simple.model.bytes());
+  Attempt result = solve_as_given(simple.model, simple.query, find_map, scores, budget);
+  if (!result) return {};
+  Solution& solution = result->solution;
+  Assignment& states = solution.assignment;
+  for (std::size_t each = 0; each < states.size(); ++each) states[each] = kept[each][states[each]];
+  if (!solution.proved()) solution.bound += Allowance(model)(solution.bound);  // for simplifying
+  return result;
+}
+
+// Taking a network's rounded rows to sum to 1 comes far closer than an estimate of the whole sum.
+inline MarginalMapResult solve_or_prune(const Model& model, Query query, const MapSolver& find_map,
+                                        Budget& budget) {
+  const auto prune = [&] { return drop_barren(model, query, Rows::normalised, budget); };
+  const double doubt = prune().value_or(Pruned{}).doubt;
+  const Scores scores = doubt > 0 ? Scores::exact : Scores::any;
+  if (Attempt whole = simplify_and_solve(model, query, find_map, scores, budget)) return *whole;
+  const Model pruned = prune().value().model;
+  const auto memory = budget.reserve(pruned.bytes());
+  Budget own = budget.part();
+  own.relay(-doubt, doubt);
+  MarginalMapResult result = simplify_and_solve(pruned, query, find_map, Scores::any, own).value();
+  Solution& solution = result.solution;
+  if (solution.bound == kForbidden) return result;
+  solution.bound += doubt;
+  if (solution.proved()) solution.status = Status::converged;
+  result.score_exact = false;
+  return result;
+}
+
 }  // namespace marginal
 
 // Throws LimitReached only before it has any states to show.
 inline MarginalMapResult marginal_map(const Model& model, Query query, const MapSolver& find_map,
                                       Budget& budget) {
   using namespace marginal;
-  constexpr double kTinyTable = 1 << 10;
-  if (variables_where(model, query, false).empty()) return {find_map(model, budget), true, {}};
-  if (!worth_simplifying(model, budget)) return solve_as_given(model, query, find_map, budget);
-  if (auto exact = eliminate_if_cheap(model, query, kTinyTable, budget)) return {*exact, true, {}};
-  Support support(model);
-  if (!support.propagate(budget)) return {{{}, kForbidden, kForbidden, Status::exact}, true, {}};
-  const Lists<State> kept = possible_states(model, support);
-  const Problem simple = simplify(restrict_states(model, kept, budget), query, budget);
-  const auto memory = budget.reserve(simple.model.bytes());
-  MarginalMapResult result = solve_as_given(simple.model, simple.query, find_map, budget);
-  Assignment& states = result.solution.assignment;
-  for (std::size_t each = 0; each < states.size(); ++each) states[each] = kept[each][states[each]];
-  return result;
+  if (variables_where(model, query, false).empty())
+    return {find_map(model, kInfinity, budget), true, {}};
+  return beside_large_entries(
+      model, query, kMaxSumWork / kRebasingWork, budget,
+      [&](const Model& given, Budget& own) { return solve_or_prune(given, query, find_map, own); });
 }
 
 }  // namespace summax

@@ -71,6 +71,7 @@ class BlockSearch {
   static constexpr double kVariableWork = 1500;  // of building and ordering a block
   static constexpr double kLongestPaths = 6e4;   // the work in a closure that is always worth it
   static constexpr double kLargestBall = 4096;
+  static constexpr double kBytesPerEntry = 64;
 
   struct Attempt {
     std::vector<Var> ball;
@@ -110,7 +111,7 @@ class BlockSearch {
     return round;
   }
 
-  Block block_around(std::vector<Var> ball) {
+  Block block_around(std::vector<Var> ball, Budget& own) {
     const auto query = [&](Var each) { return is_query(each); };
     if (scorer_.exact()) {
       std::vector<Var> maximised;
@@ -121,17 +122,18 @@ class BlockSearch {
     // Near the rim, held states would mislead the query's variables.
     ball.erase(std::remove_if(ball.begin() + std::ssize(inner(ball, 2)), ball.end(), query),
                ball.end());
-    return window(scorer_, std::move(ball), states_);
+    return window(scorer_, std::move(ball), states_, own);
   }
 
   // A driven variable pays `penalty` for keeping its state.
   void solve(std::vector<Attempt>& round, double penalty) {
     scorer_.value();
     if (states_.empty()) states_ = scorer_.likely_states();
-    parallel_for(budget_, round.size(), [&](std::size_t index) {
-      budget_.check();
+    const double wanted = kBytesPerEntry * (aim_ + kLongestPaths + kVariableWork * size_);
+    parallel_subproblems(budget_, round.size(), wanted, [&](std::size_t index, Budget& own) {
+      own.check();
       Attempt& attempt = round[index];
-      Block block = block_around(attempt.ball);
+      Block block = block_around(attempt.ball, own);
       Assignment states;
       for (const Var variable : block.variables) {
         if (std::ranges::count(attempt.driven, variable) != 0) {
@@ -141,7 +143,6 @@ class BlockSearch {
         }
         states.push_back(states_[variable]);
       }
-      Budget own(budget_, kInfinity);
       const BlockAnswer answer = solve_block(block.problem, states, aim_, own);
       for (std::size_t each = 0; each < states.size(); ++each) {
         if (is_query(block.variables[each]) && answer.states[each] != states[each]) {

@@ -51,9 +51,11 @@ inline Block block_over(const Scorer& scorer, std::vector<Var> variables) {
 }
 
 // Every variable outside `variables` is held at its state, so the scores are only a guide.
-inline Block window(const Scorer& scorer, std::vector<Var> variables, const Assignment& states) {
+inline Block window(const Scorer& scorer, std::vector<Var> variables, const Assignment& states,
+                    Budget& budget) {
   Block block = block_over(scorer, std::move(variables));
-  block.problem.model = extract(scorer.model(), scorer.incidence(), block.variables, states);
+  block.problem.model =
+      extract(scorer.model(), scorer.incidence(), block.variables, states, &budget);
   return block;
 }
 

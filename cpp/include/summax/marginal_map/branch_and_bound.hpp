@@ -43,8 +43,7 @@ class BranchAndBound {
     for (double previous = 0; !best.proved() && !spent_;) {
       const double start = work_done();
       pass(best, best.bound - step);
-
-      budget_.record(best.score, best.bound);
+      if (!best.proved()) budget_.record(best.score, best.bound);
       // Passes that grow about fourfold waste little on repeats, and little on overshooting.
       const double cost = work_done() - start;
       step *= cost < 3 * previous || previous == 0 ? 1.5 : cost > 8 * previous ? 0.6 : 1;
@@ -108,7 +107,7 @@ class BranchAndBound {
   void allow(const Solution& best, double work) {
     spent_ = nodes_.empty();
     work_limit_ = work_done() + work;
-    slack_ = rounding_of(best.possible() ? best.score : best.bound, model_);
+    slack_ = scorer_.rounding_of(best.possible() ? best.score : best.bound);
     const double entries =
         std::min({work / 256, 0x1p22, budget_.memory_left() / 2 / sizeof(Entry)});
     const std::size_t size = std::bit_floor(static_cast<std::size_t>(std::max(entries, 1.0)));

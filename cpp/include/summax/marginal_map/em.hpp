@@ -14,12 +14,14 @@ inline MessageResult expect(const Model& model, Query query, const Assignment& a
   options.rule = Rule::sum_product;
   options.decode = false;
   options.factor_beliefs = true;
-  return pass_messages(given_query(model, query, assignment), {}, options, budget);
+  return pass_messages(given_query(model, query, assignment, budget), {}, options, budget);
 }
 
 // Equation 17: the model over the query whose tables are the expected log-potentials.
-inline Model expected_model(const Model& model, Query query, const Lists<double>& beliefs) {
+inline Model expected_model(const Model& model, Query query, const Lists<double>& beliefs,
+                            Budget& budget) {
   Model expected;
+  Pacer pace(&budget);
   for (Var variable = 0; variable < model.variable_count(); ++variable) {
     expected.add_variable(query[variable] != 0 ? model.states(variable) : 1);
   }
@@ -32,6 +34,7 @@ inline Model expected_model(const Model& model, Query query, const Lists<double>
     summed.clear();
     for (const Var each : factor.scope) (query[each] != 0 ? maximised : summed).push_back(each);
     if (maximised.empty()) continue;
+    if (pace(factor.size())) budget.require(expected.bytes());
     const std::span<double> table = expected.new_factor(maximised);
     std::ranges::fill(table, 0);
     for (std::size_t index = 0; index < factor.size(); ++index) {
@@ -74,10 +77,10 @@ inline MarginalMapResult run_em(Scorer& scorer, Assignment start, const MessageO
       if (best.iterations == options.max_iterations) best.status = Status::iteration_limit;
       if (best.status != Status::stalled || posterior.factor_beliefs.empty()) break;
       ++best.iterations;
-      Assignment next =
-          maximise(expected_model(model, scorer.query(), posterior.factor_beliefs), inner, budget);
+      Assignment next = maximise(
+          expected_model(model, scorer.query(), posterior.factor_beliefs, budget), inner, budget);
       const double score = scorer.score(next);
-      if (beats(score, best.score, model)) {
+      if (scorer.beats(score, best.score)) {
         best.assignment = std::move(next);
         best.score = score;
         result.beliefs.clear();
@@ -113,7 +116,14 @@ inline MarginalMapResult em_with_restarts(Scorer& scorer, const MessageOptions& 
   const Model& model = scorer.model();
   const Solution first = pass_messages(model, scorer.query(), {}, budget).solution;
   if (first.bound == kForbidden) return {first, true, {}};
-  MarginalMapResult best = run_em(scorer, first.assignment, options, budget);
+  MarginalMapResult best;
+  try {
+    best = run_em(scorer, first.assignment, options, budget);
+  } catch (const LimitReached& limit) {
+    return {{first.assignment, scorer.hurried_score(first.assignment), kInfinity, limit.status},
+            false,
+            {}};
+  }
   std::int64_t iterations = best.solution.iterations;
   try {
     for (int restart = 1; restart <= options.restarts; ++restart) {

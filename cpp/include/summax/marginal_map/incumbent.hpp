@@ -53,7 +53,7 @@ class Incumbent {
     }
     for (const auto [variable, state] : move) scorer_.set(variable, state);
     const double score = scorer_.value();
-    if (!beats(score, least, scorer_.model())) {
+    if (!scorer_.beats(score, least)) {
       for (const Change& each : move) scorer_.set(each.variable, best_.assignment[each.variable]);
       return false;
     }

@@ -5,6 +5,8 @@
 
 #include "summax/marginal_map/block_search.hpp"
 #include "summax/marginal_map/em.hpp"
+#include "summax/marginal_map/large_entries.hpp"
+#include "summax/optima/by_elimination.hpp"
 
 namespace summax {
 namespace marginal {
@@ -14,28 +16,47 @@ inline MarginalMapResult by_rule(Scorer& scorer, MessageOptions options, Budget&
   const Model& model = scorer.model();
   const bool sums = !variables_where(model, scorer.query(), false).empty();
   bool scored = false;
-  bool estimated = false;
+  Solution previewed;
+  const auto score_in_time = [&](const Assignment& assignment) -> std::optional<double> {
+    try {
+      return scorer.score(assignment);
+    } catch (const LimitReached& limit) {
+      previewed.status = limit.status;
+      return {};
+    }
+  };
   if (sums) {
     options.score = [&](const Assignment& assignment) {
-      try {
-        const double score = scorer.score(assignment);
-        scored = true;
-        return score;
-      } catch (const LimitReached&) {
-        // One term of the sum is all that there is time for.
-        estimated = !scored;
-        return scored ? kForbidden : model.score(assignment);
-      }
+      const std::optional<double> score = score_in_time(assignment);
+      scored = scored || score;
+      return score.value_or(kForbidden);
+    };
+  }
+  if (sums && budget.has_deadline()) {
+    // Previews cost no more than the sweeps between them.
+    const double sweeps = scorer.work() / (1 + model.unshared_entries());
+    options.first_preview = std::max(options.first_preview, static_cast<std::int64_t>(sweeps));
+    options.preview = [&](const Assignment& assignment) {
+      const double score = score_in_time(assignment).value_or(kForbidden);
+      if (score > previewed.score)
+        std::tie(previewed.assignment, previewed.score) = std::pair(assignment, score);
     };
   }
   MessageResult passed = pass_messages(model, scorer.query(), options, budget);
   Solution& solution = passed.solution;
-  if (solution.bound != kForbidden && (sums || options.rule == Rule::sum_product)) {
+  if (solution.bound == kForbidden) return {std::move(solution), true, std::move(passed.beliefs)};
+  if (sums || options.rule == Rule::sum_product) {
     if (solution.proved()) solution.status = Status::converged;
-    solution.bound = passed.bound + rounding_of(passed.bound, model);  // log Z holds every sum
+    solution.bound = passed.bound + scorer.rounding_of(passed.bound);  // log Z holds every sum
   }
-  if (estimated) solution.status = Status::time_limit;
-  return {std::move(solution), !estimated, std::move(passed.beliefs)};
+  const bool unscored = sums && !scored;
+  if (unscored) {
+    solution.status = previewed.status;
+    if (previewed.possible()) solution.assignment = previewed.assignment;
+    solution.score =
+        previewed.possible() ? previewed.score : scorer.hurried_score(solution.assignment);
+  }
+  return {std::move(solution), !unscored || previewed.possible(), std::move(passed.beliefs)};
 }
 
 inline void search_locally(Scorer& scorer, Solution& solution, Budget& budget) {
@@ -50,15 +71,12 @@ inline void search_locally(Scorer& scorer, Solution& solution, Budget& budget) {
   }
 }
 
-// Runs `method(scorer, budget)`, stopping it early enough for its answer to be scored.
+// Runs `method(scorer, budget)`.
 template <class Method>
-MarginalMapResult run_named(const Model& model, Query query, bool local_search, Budget& budget,
-                            Method method) {
+MarginalMapResult run_as_given(const Model& model, Query query, bool local_search, Budget& budget,
+                               Method method) {
   Scorer scorer(model, query, budget);
-  const double left = budget.seconds_left();
-  // An estimate seldom needs all the sweeps that it is allowed.
-  const double least = left * (scorer.exact() ? 0.25 : 0.75);
-  Budget part(budget, std::max(least, left - 2 * scorer.work() / kEntriesPerSecond));
+  Budget part = budget.part();
   MarginalMapResult result = method(scorer, part);
   Solution& solution = result.solution;
   if (solution.proved()) return result;
@@ -67,6 +85,17 @@ MarginalMapResult run_named(const Model& model, Query query, bool local_search, 
   result.score_exact = result.score_exact && scorer.exact();
   if (result.score_exact && scorer.variables().empty()) solution.prove();
   return result;
+}
+
+template <class Method>
+MarginalMapResult run_named(const Model& model, Query query, bool local_search, Budget& budget,
+                            Method method) {
+  const auto solve = [&](const Model& given, Budget& own) {
+    return run_as_given(given, query, local_search, own, method);
+  };
+  // With nothing to sum, scores are long sums of the caller's own entries.
+  if (variables_where(model, query, false).empty()) return solve(model, budget);
+  return beside_large_entries(model, query, 0, budget, solve);
 }
 
 }  // namespace marginal
@@ -94,7 +123,13 @@ inline MarginalMapResult marginal_map_by_elimination(const Model& model, Query q
   const double max_table = std::max(budget.memory_left() / sizeof(double), 1.0) * 2;
   const Order order = find_order(model, {.last = query, .max_table = max_table}, budget);
   if (!order.found) throw LimitReached(Status::memory_limit, "no elimination order fits");
-  return {marginal::eliminate_in_order(model, query, order, budget), true, {}};
+  if (marginal::variables_where(model, query, false).empty()) {
+    return {optima_by_elimination(model, order, Cutoff(model, {}), budget).best, true, {}};
+  }
+  const auto solve = [&](const Model& given, Budget& own) -> MarginalMapResult {
+    return {marginal::eliminate_in_order(given, query, order, own), true, {}};
+  };
+  return marginal::beside_large_entries(model, query, kInfinity, budget, solve);
 }
 
 }  // namespace summax

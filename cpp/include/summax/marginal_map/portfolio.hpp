@@ -1,6 +1,6 @@
 // What "auto" does where elimination does not fit: several starts, then rounds of growing effort
 // that tighten the bound, try new starts, re-solve blocks and branch. Effort is counted in table
-// entries, so only a deadline can make two runs differ.
+// entries, so a deadline can end a run but never steers it.
 #pragma once
 
 #include <algorithm>
@@ -48,17 +48,19 @@ class Portfolio {
         const bool progress = best_.score > score || standing_.gap() < gap / 2;
         if (effort_ >= kLastEffort || !(progress || bounds_.exact_work() < kLastEffort)) break;
       }
+      attempt([&] { start_from_map(kInfinity); });
     } catch (const LimitReached& limit) {
       if (!best_.proved()) best_.status = limit.status;
     }
+    const bool hurried = best_.assignment.empty() && !unscored_.empty() && !best_.proved();
+    if (hurried) best_.score = scorer_.hurried_score(best_.assignment = unscored_);
     best_.score = std::min(best_.score, best_.bound);  // an estimate can overshoot
-    return {best_, scorer_.exact(), {}};
+    return {best_, scorer_.exact() && !hurried, {}};
   }
 
  private:
   static constexpr double kFirstEffort = 2e6;
   static constexpr FactorId kManyFactors = 50000;
-  static constexpr int kRoundsBeforeMap = 3;
   static constexpr double kGrowth = 3;
   // With no deadline, rounds from this effort on must earn the next, up to a last one.
   static constexpr double kPatience = 5e7;
@@ -67,16 +69,17 @@ class Portfolio {
   static constexpr double kSmallBlock = 1 << 14;
   static constexpr double kLargestBlock = 4e7;
   static constexpr double kNanosecondsPerEntry = 10;
+  static constexpr double kMapShare = 2;  // the work of MAP's last round, for each entry of effort
+  static constexpr double kMapShareAlone = 16;  // where no sum is left, and so MAP is the question
 
   void play_round() {
     ++best_.iterations;
-    attempt([&] { start_from_map(); });
+    attempt([&] { start_from_map(effort_ * (sums_ ? kMapShare : kMapShareAlone)); });
     attempt([&] { start_from(bounds_.rebuild(effort_)); });
     attempt([&] { anneal(); });
     attempt([&] { backtrack(); });
     large_.aim_at(std::clamp(8 * effort_ / scorer_.variables().size(), kSmallBlock, kLargestBlock));
     attempt([&] { settle(large_); });
-    attempt([&] { start_from_map(); });
     attempt([&] { shake(); });
     attempt([&] { bounds_.close_gap(effort_); });
   }
@@ -84,17 +87,14 @@ class Portfolio {
   // A stage that runs out of memory leaves the others their turn.
   template <class Stage>
   void attempt(Stage stage) {
-    try {
-      if (!standing_.finished()) stage();
-    } catch (const LimitReached& limit) {
-      if (limit.status != Status::memory_limit) throw;
-      if (!best_.proved()) best_.status = limit.status;
-    }
+    if (standing_.finished() || unless_out_of_memory(stage)) return;
+    if (!best_.proved()) best_.status = Status::memory_limit;
   }
 
   // On narrow sums, single changes take the easy gains far faster than blocks do.
   void polish() {
-    if (!scorer_.exact() || scorer_.work() > 4 * SumTree::kBucketWork * model_.variable_count())
+    if (best_.assignment.empty() || !scorer_.exact() ||
+        scorer_.work() > 4 * SumTree::kBucketWork * model_.variable_count())
       return;
     Incumbent incumbent(scorer_, best_, budget_);
     change_single_variables(incumbent, 1);
@@ -112,9 +112,10 @@ class Portfolio {
       options.max_iterations = 30;
       options.tolerance = 1e-3;
     }
-    Budget part(budget_, budget_.seconds_left() / 4);  // leaves time to score the start
+    Budget part = budget_.part();
     const Solution start = pass_messages(model_, scorer_.query(), options, part).solution;
     if (start.bound == kForbidden) standing_.bound_by(kForbidden);
+    if (best_.assignment.empty()) unscored_ = start.assignment;
     standing_.offer(start.assignment);
     budget_.check();
   }
@@ -135,15 +136,12 @@ class Portfolio {
     standing_.offer(own.assignment);
   }
 
-  // MAP starts afresh each time, so it gets few turns, each longer than all the time before it.
-  // Without a deadline it runs to its own end, once, unless the first rounds bring a proof.
-  void start_from_map() {
-    const bool timed = budget_.has_deadline();
-    if (budget_.seconds() < next_map_ || (!timed && best_.iterations < kRoundsBeforeMap)) return;
-    const double seconds = std::min(1.5 * budget_.seconds(), budget_.seconds_left() / 3);
-    Budget part(budget_, timed ? seconds : kInfinity);
-    const Solution map = find_map_(model_, part);
-    next_map_ = timed && !map.proved() ? 3 * budget_.seconds() : kInfinity;
+  // MAP starts afresh each time, so a turn waits until it has far more work than the last.
+  void start_from_map(double work) {
+    if (work <= next_map_) return;
+    Budget part = budget_.part();
+    const Solution map = find_map_(model_, work, part);
+    next_map_ = map.proved() ? kInfinity : kGrowth * work;
     if (!sums_ || map.bound == kForbidden) {
       standing_.offer(map.assignment);
       standing_.bound_by(map.bound);
@@ -155,7 +153,7 @@ class Portfolio {
   // Annealing of all the variables drifts towards states with many good completions.
   void anneal() {
     if (!best_.possible() || !scorer_.exact()) return;
-    const Terms terms(model_);
+    const Terms terms(model_, &budget_);
     Annealer annealer(terms, budget_);
     const double sweeps = effort_ * kNanosecondsPerEntry / annealer.sweep_work();
     const double length = std::max(3 * std::sqrt(sweeps),
@@ -180,7 +178,7 @@ class Portfolio {
   // finds the few assignments that pay none of them.
   void backtrack() {
     if (!best_.possible() || model_.factor_count() >= kManyFactors || !scorer_.exact()) return;
-    const auto memory = budget_.reserve(2 * model_.bytes());
+    const auto memory = budget_.reserve(2 * model_.unshared_bytes());
     scorer_.load(best_.assignment);
     const Assignment guide = scorer_.likely_states();
     const double floor = (model_.score(guide) + trivial_bound(model_)) / 2;
@@ -189,7 +187,7 @@ class Portfolio {
     Assignment found;
     search.run(guide, effort_ * kNanosecondsPerEntry, budget_, [&](Assignment states) {
       found = std::move(states);
-      return model_.score(found) + rounding_of(floor, model_);
+      return model_.score(found) + scorer_.rounding_of(floor);
     });
     start_from(std::move(found));
   }
@@ -220,6 +218,7 @@ class Portfolio {
   bool sums_ = !variables_where(model_, scorer_.query(), false).empty();
   double effort_ = std::max(kFirstEffort, 300.0 * model_.variable_count());
   double next_map_ = 0;
+  Assignment unscored_;  // the first start, in case the deadline comes before its score
   std::vector<double> failures_;
 };
 

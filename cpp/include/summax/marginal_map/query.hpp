@@ -10,12 +10,14 @@
 
 #include "summax/eliminate/buckets.hpp"
 #include "summax/model/condition.hpp"
+#include "summax/model/measure.hpp"
 
 namespace summax {
 
 // By variable: nonzero if it is maximised, and zero if it is summed.
 using Query = std::span<const std::uint8_t>;
-using MapSolver = std::function<Solution(const Model&, Budget&)>;
+// Solves MAP with about this much work in nominal nanoseconds, which may be infinite.
+using MapSolver = std::function<Solution(const Model&, double, Budget&)>;
 
 struct MarginalMapResult {
   Solution solution;
@@ -24,6 +26,9 @@ struct MarginalMapResult {
 };
 
 namespace marginal {
+
+// The most table entries that one exact score may take.
+inline constexpr double kMaxSumWork = 2e9;
 
 struct Problem {
   Model model;
@@ -41,21 +46,29 @@ inline std::vector<Var> variables_where(const Model& model, Query query, bool ma
   return variables;
 }
 
-// How far two ways of computing one score may differ. Each log of a sum adds an absolute error.
-inline double rounding_of(double score, const Model& model) {
-  return std::isfinite(score) ? 16 * kEpsilon * (std::abs(score) + model.variable_count()) : 0;
-}
+// How far two ways of computing one score may differ. Each log of a sum adds an absolute error, and
+// so do the positive entries, which negative ones of the same size may have cancelled.
+class Allowance {
+ public:
+  explicit Allowance(const Model& model) {
+    const auto reward = [](const Factor& table) { return std::max(best_entry(table), 0.0); };
+    magnitude_ = model.variable_count() + 2 * sum_measured(model, reward).value();
+  }
 
-inline bool beats(double score, double other, const Model& model) {
-  return score > other + rounding_of(other, model);
-}
+  double operator()(double score) const {
+    return std::isfinite(score) ? 16 * kEpsilon * (std::abs(score) + magnitude_) : 0;
+  }
+
+ private:
+  double magnitude_;
+};
 
 // The model of the summed variables, with the query held at `assignment`.
-inline Model given_query(const Model& model, Query query, Assignment assignment) {
+inline Model given_query(const Model& model, Query query, Assignment assignment, Budget& budget) {
   for (Var variable = 0; variable < model.variable_count(); ++variable) {
     if (query[variable] == 0) assignment[variable] = kNoState;
   }
-  return observe(model, assignment);
+  return observe(model, assignment, &budget);
 }
 
 inline std::vector<double> weights_of(Query query) {

@@ -29,7 +29,7 @@ inline Model soften(const Model& model, double penalty) {
 // The result may still be impossible. Throws LimitReached.
 inline Assignment repair(const Scorer& hard, Assignment states, double penalty, double aim,
                          Random random, Budget& budget) {
-  const auto memory = budget.reserve(hard.model().bytes());
+  const auto memory = budget.reserve(hard.model().unshared_bytes());
   const Model soft = soften(hard.model(), penalty);
   Scorer scorer(soft, hard.query(), budget);
   Solution solution;

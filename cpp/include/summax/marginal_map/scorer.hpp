@@ -9,11 +9,6 @@
 
 namespace summax::marginal {
 
-// A cautious figure for one thread, used only to leave time for scoring before a deadline.
-inline constexpr double kEntriesPerSecond = 5e7;
-// The most table entries that one exact score may take.
-inline constexpr double kMaxSumWork = 2e9;
-
 class Scorer {
  public:
   // `model` and `query` must outlive it. It starts at state 0 of every variable.
@@ -23,19 +18,20 @@ class Scorer {
         budget_(budget),
         incidence_(incidence_of(model)),
         variables_(variables_where(model, query, true)),
+        allowance_(model),
         states_(model.variable_count(), 0) {
-    Model shape = given_query(model, query, states_);
-    max_work = std::min(max_work, std::max(kBriefWork, budget.seconds_left() * kEntriesPerSecond));
+    Model shape = given_query(model, query, states_, budget);
+    sweep_work_ = shape.unshared_entries() + static_cast<double>(shape.total_states());
     const double max_table = std::min(max_work, budget.memory_left() / sizeof(double));
     const Order order = find_order(shape, {.max_table = max_table, .effort = 0.5}, budget);
     const double overhead = SumTree::kBucketWork * model.variable_count();
-    work_ = order.cost.work + overhead;
+    work_ = std::max(order.cost.work + overhead, sweep_work_);
     if (order.found && order.cost.work <= std::max(max_work, overhead) &&
-        SumTree::bytes(order.cost) <= budget.memory_left() * 0.75) {
-      tree_.emplace(model, incidence_, std::move(shape), order, budget);
-    } else {
-      work_ = kBetheSweeps * static_cast<double>(shape.stored_entries() + shape.total_states());
+        SumTree::bytes(shape, order.cost) <= budget.memory_left() * 0.75) {
+      unless_out_of_memory(
+          [&] { tree_.emplace(model, incidence_, std::move(shape), order, budget); });
     }
+    if (!tree_) work_ = kBetheSweeps * sweep_work_;
   }
 
   [[nodiscard]] const Model& model() const { return model_; }
@@ -52,6 +48,11 @@ class Scorer {
     return tree_ ? tree_->assignment()[variable] : states_[variable];
   }
 
+  [[nodiscard]] double rounding_of(double score) const { return allowance_(score); }
+  [[nodiscard]] bool beats(double score, double other) const {
+    return score > other + allowance_(other);
+  }
+
   void set(Var variable, State state) {
     if (tree_) return tree_->set(variable, state);
     if (std::exchange(states_[variable], state) != state) estimate_.reset();
@@ -65,12 +66,23 @@ class Scorer {
     if (work_ > kBriefWork) budget_.check();
     Budget& budget = work_ > kBriefWork ? budget_ : grace_;
     if (tree_) return tree_->value(budget);
-    if (!estimate_) estimate_ = estimate(budget);
+    if (!estimate_) estimate_ = estimate(kBetheSweeps, budget);
     return *estimate_;
   }
   double score(const Assignment& assignment) {
     load(assignment);
     return value();
+  }
+
+  // For when the deadline has passed with nothing scored: an estimate that is soon done, or on a
+  // large model one term of the sum.
+  double hurried_score(const Assignment& assignment) {
+    constexpr double kFewestSweeps = 4;
+    const double sweeps = std::min<double>(kBetheSweeps, kBriefWork / sweep_work_);
+    if (sweeps < kFewestSweeps) return model_.score(assignment);
+    states_ = assignment;
+    estimate_.reset();
+    return estimate(static_cast<int>(sweeps), grace_);
   }
 
   // The query's states, with a likely one for each summed variable.
@@ -83,11 +95,12 @@ class Scorer {
   static constexpr double kBriefWork = 5e6;
   static constexpr int kBetheSweeps = 200;
 
-  double estimate(Budget& budget) {
+  double estimate(int sweeps, Budget& budget) {
     MessageOptions options;
-    options.max_iterations = kBetheSweeps;
-    const MessageResult result =
-        pass_messages(given_query(model_, query_, states_), {}, options, budget);
+    options.max_iterations = sweeps;
+    const Model given = given_query(model_, query_, states_, budget);
+    const auto memory = budget.reserve(given.bytes());
+    const MessageResult result = pass_messages(given, {}, options, budget);
     budget.check();
     ++estimates_;
     for (Var variable = 0; variable < model_.variable_count(); ++variable) {
@@ -103,10 +116,12 @@ class Scorer {
   Budget grace_{{.threads = 1, .seed = budget_.seed()}};
   Incidence incidence_;
   std::vector<Var> variables_;
+  Allowance allowance_;
   std::optional<SumTree> tree_;
   Assignment states_;
   std::optional<double> estimate_;
   double estimates_ = 0;
+  double sweep_work_ = 0;
   double work_ = 0;
 };
 

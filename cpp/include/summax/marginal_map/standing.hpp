@@ -21,7 +21,7 @@ struct Standing {
 
   // `bound` may lack its allowance for rounding.
   void bound_by(double bound) {
-    best.bound = std::min(best.bound, bound + rounding_of(bound, scorer.model()));
+    best.bound = std::min(best.bound, bound + scorer.rounding_of(bound));
     record();
   }
 
@@ -29,7 +29,7 @@ struct Standing {
   double offer(Assignment states) {
     if (states.empty() || best.proved()) return kForbidden;
     const double score = scorer.score(states);
-    if (best.assignment.empty() || beats(score, best.score, scorer.model())) {
+    if (best.assignment.empty() || scorer.beats(score, best.score)) {
       std::swap(best.assignment, states);
       best.score = score;
       record();
@@ -53,9 +53,9 @@ struct Standing {
   void record() {
     if (best.bound == kForbidden) best.prove();
     if (!scorer.exact()) return budget.record(kForbidden, best.bound);
-    const double slack = 2 * rounding_of(best.score, scorer.model());
+    const double slack = 2 * scorer.rounding_of(best.score);
     if (best.bound <= best.score + slack || finished()) best.prove();
-    budget.record(best.score, best.bound);
+    budget.record(best.score, best.proved() ? best.score + 2 * slack : best.bound);
   }
 };
 

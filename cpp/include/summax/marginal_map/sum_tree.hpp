@@ -61,7 +61,7 @@ class SumTree {
         incidence_(incidence),
         shape_(std::move(shape)),
         tree_(shape_, by_component(order.variables), kInfinity, &budget),
-        reservation_(budget, bytes(order.cost)),
+        reservation_(budget, bytes(shape_, order.cost)),
         contractor_(shape_),
         assignment_(model.variable_count(), 0),
         homes_(model.factor_count()),
@@ -80,14 +80,19 @@ class SumTree {
       stale_.insert(stale_.end(), step);
       is_stale_.push_back(1);
     }
+    std::size_t room = 0;
+    for (Var each = 0; each < model.variable_count(); ++each)
+      room = std::max(room, room_for_slices(each));
+    reservation_.grow(sizeof(double) * static_cast<double>(room));
+    slices_.resize(room);
     entries_.resize(starts_.back());
     computed_.assign(model.variable_count(), 0);
   }
   SumTree(const SumTree&) = delete;
   SumTree& operator=(const SumTree&) = delete;
 
-  static double bytes(const EliminationCost& cost) {
-    return sizeof(double) * (cost.stored + cost.largest);
+  static double bytes(const Model& shape, const EliminationCost& cost) {
+    return sizeof(double) * shape.stored_entries() + sizeof(double) * (cost.stored + cost.largest);
   }
 
   [[nodiscard]] const BucketTree& tree() const { return tree_; }
@@ -185,7 +190,7 @@ class SumTree {
       terms_.set(step, term);
       return false;
     }
-    gather_inputs(variable);
+    gather_inputs(variable, budget);
     const std::size_t size = message(variable).size();
     if (fresh_.size() < size) fresh_.resize(size);
     contractor_.contract_logs(1, tree_.scope(variable), inputs_, tree_.separator(variable),
@@ -200,18 +205,23 @@ class SumTree {
     return true;
   }
 
-  void gather_inputs(Var variable) {
+  [[nodiscard]] std::size_t room_for_slices(Var variable) const {
+    std::size_t room = 0;
+    for (const FactorId id : factors_[variable]) room += shape_.table_size(shape_.scope(id));
+    return room;
+  }
+
+  void gather_inputs(Var variable, Budget& budget) {
     inputs_.clear();
     tree_.for_each_child(variable, [&](Var child) {
       inputs_.push_back({tree_.separator(child), message(child).data()});
     });
-    std::size_t room = 0;
-    for (const FactorId id : factors_[variable]) room += shape_.table_size(shape_.scope(id));
-    slices_.resize(room);
+    Pacer pace(&budget);
     double* next = slices_.data();
     for (const FactorId id : factors_[variable]) {
       inputs_.push_back({shape_.scope(id), next});
       slice(model_.factor(id), 0, 0, next);
+      pace(next - inputs_.back().entries);
     }
   }
 

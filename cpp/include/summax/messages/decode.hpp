@@ -56,11 +56,10 @@ class Decoder {
       std::size_t mark;
       std::size_t place;
     };
-    Domains& domains = domains_.emplace(graph_);
+    Domains& domains = domains_.emplace(graph_, budget);
     if (!domains.propagate()) return Decoding::impossible;
     std::vector<Choice> choices;
     std::size_t patience = kPatience;
-    std::size_t next_look = kWorkBetweenLooks;
     Var culprit = kNoVar;
     for (std::size_t place = 0;;) {
       while (place < order.size() && assignment_[order[place]] != kNoState) ++place;
@@ -79,16 +78,12 @@ class Decoder {
         consistent =
             domains.exclude(last.variable, std::exchange(assignment_[last.variable], kNoState));
       }
-      if (domains.work() > next_look) {
-        if (budget.expired()) return Decoding::gave_up;
-        next_look = domains.work() + kWorkBetweenLooks;
-      }
+      if (domains.out_of_time()) return Decoding::gave_up;
     }
   }
 
  private:
   static constexpr std::size_t kPatience = 20000;  // choices taken back
-  static constexpr std::size_t kWorkBetweenLooks = std::size_t{1} << 22;
 
   State choose(Var variable) {
     return graph_.model.states(variable) == 2 ? choose_among<2>(variable)

@@ -12,8 +12,12 @@ namespace summax::messages {
 
 class Domains {
  public:
-  explicit Domains(const MessageGraph& graph)
-      : graph_(graph), allowed_(graph.unary.size()), role_(graph.link_count(), Role::soft) {
+  // Out of time it stops propagating, which only leaves more states allowed.
+  Domains(const MessageGraph& graph, Budget& budget)
+      : graph_(graph),
+        budget_(budget),
+        allowed_(graph.unary.size()),
+        role_(graph.link_count(), Role::soft) {
     std::ranges::transform(graph.unary, allowed_.begin(),
                            [](double term) { return term > kForbidden; });
     for (LinkId link = 0; link < graph.link_count(); ++link) {
@@ -37,8 +41,7 @@ class Domains {
   void undo(std::size_t mark) {
     for (; trail_.size() > mark; trail_.pop_back()) allowed_[trail_.back()] = 1;
   }
-  // The table entries read so far.
-  [[nodiscard]] std::size_t work() const { return work_; }
+  [[nodiscard]] bool out_of_time() const { return out_of_time_; }
 
   // These three return false on a contradiction.
   bool fix(Var variable, State state) {
@@ -56,7 +59,11 @@ class Domains {
     bool consistent = true;
     // Revising a link adds to the queue.
     for (std::size_t next = 0; next < queue_.size(); ++next) {  // NOLINT(modernize-loop-convert)
-      consistent = consistent && revise(queue_[next]);
+      if (work_ >= next_look_) {
+        next_look_ = work_ + kWorkBetweenLooks;
+        out_of_time_ = budget_.expired();
+      }
+      consistent = consistent && (out_of_time_ || revise(queue_[next]));
       role_[queue_[next]] = Role::hard;
     }
     queue_.clear();
@@ -64,6 +71,7 @@ class Domains {
   }
 
  private:
+  static constexpr std::size_t kWorkBetweenLooks = std::size_t{1} << 22;  // table entries
   enum class Role : std::uint8_t { soft, hard, queued };
 
   void drop(Var variable, State state) {
@@ -111,12 +119,15 @@ class Domains {
   }
 
   const MessageGraph& graph_;
+  Budget& budget_;
   std::vector<std::uint8_t> allowed_;
   std::vector<Role> role_;
   std::vector<LinkId> queue_;
   std::vector<std::uint32_t> trail_;
   std::vector<std::uint8_t> supported_;
   std::size_t work_ = 0;
+  std::size_t next_look_ = kWorkBetweenLooks;
+  bool out_of_time_ = false;
 };
 
 }  // namespace summax::messages

@@ -12,6 +12,7 @@
 #include "summax/messages/decode.hpp"
 #include "summax/messages/iteration.hpp"
 #include "summax/messages/trees.hpp"
+#include "summax/model/swamping.hpp"
 
 namespace summax {
 namespace messages {
@@ -71,19 +72,51 @@ class Engine {
   }
 
  private:
+  static constexpr std::int64_t kFirstLook = 16;
+
+  static bool is_among(std::int64_t sweep, std::int64_t first, std::int64_t growth) {
+    while (sweep > first && sweep % growth == 0) sweep /= growth;
+    return sweep == first;
+  }
+  // Max-product wanders, so its best assignment and bound may come early.
+  [[nodiscard]] bool reads_at(std::int64_t sweep) const {
+    return !senders_.any_sum && options_.tolerance > 0 && is_among(sweep, kFirstLook, 2);
+  }
+  // So may the best bound on log Z, where hard zeros keep the messages from settling.
+  bool bounds_at(std::int64_t sweep) {
+    return trees_ && !senders_.any_max && is_among(sweep, 1, 4) && iteration_.has_zeros();
+  }
+  [[nodiscard]] bool previews_at(std::int64_t sweep) const {
+    return options_.preview && (senders_.any_sum || options_.tolerance == 0) &&
+           is_among(sweep, options_.first_preview, 4);
+  }
+
+  bool look(std::int64_t sweep) {
+    if (reads_at(sweep)) read_off(Status::iteration_limit, false);
+    if (settled_ || state_.contradicted()) return settled_;
+    if (bounds_at(sweep)) take_bound(trees_->bound(state_, false, budget_));
+    if (Assignment states; previews_at(sweep) && decode(states) != Decoding::impossible) {
+      options_.preview(states);
+    }
+    return settled_;
+  }
+
   Status iterate_from(std::int64_t start) {
-    const auto settled = [&] {
-      read_off(Status::iteration_limit, false);
-      return settled_;
+    const auto converge = [&](const Senders& senders) {
+      return iteration_.converge(
+          senders,
+          [&](std::int64_t sweep) {
+            return reads_at(sweep) || bounds_at(sweep) || previews_at(sweep);
+          },
+          [&](std::int64_t sweep) { return look(sweep); });
     };
     if (start > 0) {
       state_.randomise(Random(budget_.seed(), start), iteration_.unit(), budget_);
     } else {
       state_.reset();
-      if (senders_.best_states_only)
-        iteration_.converge(senders_for(graph_.model, {}, Rule::sum_product), settled);
+      if (senders_.best_states_only) converge(senders_for(graph_.model, {}, Rule::sum_product));
     }
-    return iteration_.converge(senders_, settled);
+    return converge(senders_);
   }
 
   Decoding decode(Assignment& assignment) {
@@ -118,6 +151,7 @@ class Engine {
     if (!senders_.any_max) {
       estimate = estimate_log_partition(state_, link_log_totals(state_, budget_), budget_);
       if (estimate == kForbidden) return conclude_impossible();
+      if (status != Status::exact && iteration_.has_zeros()) estimate = within_reason(estimate);
     }
     const auto merit = [&](double own_score, double own_estimate, Status own_status) {
       const bool converged = own_status == Status::converged;
@@ -139,15 +173,37 @@ class Engine {
       best.status = Status::time_limit;
     } else if (status == Status::exact) {
       settled_ = true;
-      if (senders_.any_max) {
-        best.prove();
-      } else {
-        result_.bound = estimate;
-      }
+      senders_.any_max ? conclude_maximum() : conclude_sum(estimate);
     } else if (trees_ && !(senders_.any_max && senders_.any_sum)) {
       take_bound(trees_->bound(state_, senders_.any_max, budget_));
     }
+    result_.log_partition = std::min(result_.log_partition, result_.bound);
     if (!senders_.any_sum && maximises_whole_score()) budget_.record(best.score, best.bound);
+  }
+
+  // Messages that never settled can give any estimate, but no possible model has a log Z beyond
+  // these.
+  [[nodiscard]] double within_reason(double estimate) const {
+    const Model& model = graph_.model;
+    return std::min(std::max(estimate, lowest_possible_score(model)),
+                    trivial_bound(model) + log_size(model));
+  }
+
+  // A forest has been solved, as far as doubles can.
+  void conclude_maximum() {
+    Solution& best = result_.solution;
+    Solution whole{{}, graph_.model.score(best.assignment)};
+    prove_unless_swamped(graph_.model, whole);
+    best.status = whole.status;
+    best.bound = whole.bound;
+  }
+  void conclude_sum(double log_partition) {
+    const Model& model = graph_.model;
+    result_.bound = log_partition;
+    if (!has_large_entries(model) || in_play_for_sum(model, log_partition).largest() <= kLargeEntry)
+      return;
+    result_.solution.status = Status::converged;
+    result_.bound += 4 * Margin(model, {}).of_arithmetic(log_partition - log_size(model));
   }
 
   [[nodiscard]] bool maximises_whole_score() const {
@@ -158,10 +214,11 @@ class Engine {
     if (bound.value == kForbidden) return conclude_impossible();
     Solution& best = result_.solution;
     double& held = senders_.any_max ? best.bound : result_.bound;
-    held = std::min(held, bound.value + bound.error);
+    held = std::min(held, bound.value);
     if (senders_.any_max && !best.assignment.empty()) {
       const double score = options_.score ? graph_.model.score(best.assignment) : best.score;
-      settled_ = score >= bound.value - bound.error;
+      const double gap = bound.value - score;
+      settled_ = gap <= bound.error && is_only_rounding(graph_.model, score, gap);
       if (settled_) best.prove();
     }
   }

@@ -34,8 +34,8 @@ class Expansions {
       const std::size_t count = (field_.labels - group + groups - 1) / groups;
       parallel_for(budget_, count, [&](std::size_t member) {
         const State label = group + groups * static_cast<State>(member);
-        takers[member] = expand(label, offers[label], labelling,
-                                workers_[omp_get_thread_num() % workers_.size()]);
+        takers[member] =
+            expand(label, offers[label], labelling, workers_[Crew::member() % workers_.size()]);
       });
       for (std::size_t member = 0; member < count; ++member) {
         for (const Node node : takers[member])

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 #include <optional>
 
 #include "summax/messages/batches.hpp"
@@ -75,24 +76,26 @@ class Flooder {
     const std::size_t stride =
         1 + kEntriesBetweenLooks * batches_.list.size() / graph().table_entries;
     double excess = 0;
-    float faintest = 1;
-    // Fixed shares keep each thread's tables and messages in its own cache from sweep to sweep.
-#pragma omp parallel num_threads(threads()) reduction(max : excess) reduction(min : faintest)
-    {
-      const auto [begin, end] = share_of(batches_.list.size());
-      for (std::size_t at = begin; at < end; at += stride) {
-        if (at > begin && budget_->expired()) {
-          excess = kInfinity;
-          break;
-        }
-        const auto report = kernel(batches_.list.data(), at, std::min(end, at + stride), data);
-        excess = std::max<double>(excess, report.excess);
-        faintest = std::min(faintest, report.faintest);
-      }
-#pragma omp barrier
-      gather_share();
-    }
-    faintest_ = faintest;
+    faintest_ = 1;
+    std::mutex totals;
+    parallel_slices(
+        *budget_, threads(), batches_.list.size(), [&](std::size_t begin, std::size_t end) {
+          double own_excess = 0;
+          float faintest = 1;
+          for (std::size_t at = begin; at < end; at += stride) {
+            if (at > begin && budget_->expired()) {
+              own_excess = kInfinity;
+              break;
+            }
+            const auto report = kernel(batches_.list.data(), at, std::min(end, at + stride), data);
+            own_excess = std::max<double>(own_excess, report.excess);
+            faintest = std::min(faintest, report.faintest);
+          }
+          const std::scoped_lock lock(totals);
+          excess = std::max(excess, own_excess);
+          faintest_ = std::min<double>(faintest_, faintest);
+        });
+    gather_all();
     return excess;
   }
 
@@ -140,10 +143,6 @@ class Flooder {
     const std::size_t useful = 1 + (graph().table_entries + 8 * graph().message_states) / 32768;
     return static_cast<int>(std::min<std::size_t>(budget_->threads(), useful));
   }
-  static std::array<std::size_t, 2> share_of(std::size_t count) {
-    const std::size_t threads = omp_get_num_threads();
-    return {count * omp_get_thread_num() / threads, count * (omp_get_thread_num() + 1) / threads};
-  }
 
   void mark_senders(const Senders& senders) {
     for_each_batch([&](std::size_t index) {
@@ -160,8 +159,10 @@ class Flooder {
 
   template <class Visit>
   void for_each_batch(Visit visit) {
-#pragma omp parallel for num_threads(threads()) schedule(static)
-    for (std::size_t index = 0; index < batches_.list.size(); ++index) visit(index);
+    parallel_slices(*budget_, threads(), batches_.list.size(),
+                    [&](std::size_t at, std::size_t end) {
+                      for (; at < end; ++at) visit(at);
+                    });
   }
   template <class Visit>
   void for_each_message(std::size_t index, Visit visit) {
@@ -178,16 +179,9 @@ class Flooder {
   }
 
   void gather_all() {
-#pragma omp parallel num_threads(threads())
-    gather_share();
-  }
-  void gather_share() {
-    const auto [begin, end] = share_of(batches_.order.size());
-    if (batches_.states == 2) {
-      gather_odds(begin, end);
-    } else {
-      gather_states(begin, end);
-    }
+    parallel_slices(*budget_, threads(), batches_.order.size(), [&](Var begin, Var end) {
+      batches_.states == 2 ? gather_odds(begin, end) : gather_states(begin, end);
+    });
   }
   template <class Total>
   static Total add_up(Total total, const float* stored, std::span<const std::uint32_t> places) {

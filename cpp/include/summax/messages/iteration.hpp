@@ -50,16 +50,16 @@ class Iteration {
     return Status::exact;
   }
 
-  // Goes on from the present messages. Max-product wanders, so its best assignment and bound may
-  // come early: now and then it calls `settled()`, which ends the run as "exact" by returning true.
-  template <class Settled>
-  Status converge(const Senders& senders, Settled settled) {
+  // Goes on from the present messages. After each number of sweeps that `is_due`, it calls
+  // `look(sweeps)`, which ends the run as "exact" by returning true.
+  template <class IsDue, class Look>
+  Status converge(const Senders& senders, IsDue is_due, Look look) {
     for (const std::int64_t before = sweeps_;; sweeps_ = before) {
       if (state_.contradicted()) return Status::exact;
       if (std::exchange(may_flood_, false) && !budget_.expired())
         flooder_ = Flooder::make(state_, walk_, senders_, unit_, budget_);
       if (flooder_) has_zeros_ = flooder_->has_zeros();
-      if (const auto status = attempt(senders, flooder_ ? &*flooder_ : nullptr, settled))
+      if (const auto status = attempt(senders, flooder_ ? &*flooder_ : nullptr, is_due, look))
         return *status;
       flooder_.reset();
       // A zero result may only have meant a state that can be ruled out in advance.
@@ -71,23 +71,20 @@ class Iteration {
   // Below this, link by link is quick enough, and converges more often.
   static constexpr std::size_t kFloodedWork = 65536;
   static constexpr double kFinestFloatTolerance = 5e-7;
-  static constexpr std::int64_t kFirstLook = 16;
 
   // Nothing if the flooder proves unreliable.
-  template <class Settled>
-  std::optional<Status> attempt(const Senders& senders, Flooder* flooder, Settled settled) {
+  template <class IsDue, class Look>
+  std::optional<Status> attempt(const Senders& senders, Flooder* flooder, IsDue is_due, Look look) {
     const double goal = options_.tolerance * unit_;
-    std::int64_t next_look = goal > 0 && !senders.any_sum ? kFirstLook : -1;
     if (flooder != nullptr) flooder->load();
     bool converged = false;
     double lowest = kInfinity;
     std::int64_t lowest_sweep = 0;
     for (std::int64_t sweep = 0; sweep < options_.max_iterations && !budget_.expired(); ++sweep) {
-      if (sweep == next_look) {
+      if (is_due(sweep)) {
         if (flooder != nullptr) flooder->store();
-        if (settled()) return Status::exact;
+        if (look(sweep)) return Status::exact;
         if (budget_.expired()) return Status::time_limit;
-        next_look *= 2;
       }
       const Step step{options_.damping.value_or(default_damping(sweep)), options_.tolerance};
       const double excess =
@@ -117,18 +114,20 @@ class Iteration {
   // Max-product is blind to scale, so on tiny scores the tolerance shrinks with them.
   [[nodiscard]] double score_unit() const {
     double unit = 0;
-    for (LinkId link = 0; link < graph_.link_count() && unit < 0.1; ++link) {
-      const kernels::ScaledTable table = graph_.table(link);
-      for (std::size_t index = 0; index < table.entries.size(); ++index) {
-        if (table[index] != kForbidden) unit = std::max(unit, std::abs(table[index]));
-      }
-    }
+    const auto size_of = [&](const Factor& table) {
+      if (unit >= 0.1 || !graph_.is_link(table)) return 0.0;
+      const double best = best_entry(table);
+      return best == kForbidden ? 0 : std::max(std::abs(best), std::abs(worst_entry(table)));
+    };
+    for_each_measured(graph_.model, size_of, [&](const Factor&, double size, double scale) {
+      unit = std::max(unit, scale * size);
+    });
     return unit > 0 && unit < 0.1 ? 10 * unit : 1;
   }
 
   // False if arc consistency has nothing to add.
   bool rule_out_unsupported() {
-    Domains domains(graph_);
+    Domains domains(graph_, budget_);
     if (!domains.propagate()) graph_.constant += kForbidden;
     for (const std::uint32_t state : domains.dropped())
       graph_.unary[state] = state_.beliefs[state] = kForbidden;

@@ -31,6 +31,10 @@ struct MessageOptions {
   int restarts = 0;
   // Scores each start's assignment, and so picks the best. The default is Model::score.
   std::function<double(const Assignment&)> score;
+  // Sees the assignment after `first_preview` sweeps, and then after each fourfold as many, so that
+  // a deadline finds something scored. Max-product's own looks go to `score` instead.
+  std::function<void(const Assignment&)> preview;
+  std::int64_t first_preview = 16;
   bool decode = true;  // false leaves the assignment empty
   bool factor_beliefs = false;
 };

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "summax/messages/expansion.hpp"
+#include "summax/model/swamping.hpp"
 
 namespace summax {
 namespace messages {
@@ -100,7 +101,7 @@ class SequentialTrw {
   // True once the gap is gone, or is no more than rounding the costs could explain.
   bool closed(Solution& solution) const {
     if (gap() < field_.granule()) {
-      solution.prove();
+      prove_unless_swamped(model_, solution);
       return true;
     }
     solution.status = Status::converged;

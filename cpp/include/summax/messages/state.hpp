@@ -25,6 +25,7 @@ struct Senders {
 struct Step {
   double damping = 0;
   double tolerance = 0;
+  double lowest = kForbidden;  // of a log message, whose best entry is 0
 
   // A sweep has converged when this is at most the tolerance for every message.
   [[nodiscard]] double excess(double fresh, double old) const {
@@ -112,7 +113,7 @@ class MessageState {
         continue;
       }
       double& message = messages[slot.message + state];
-      const double target = fresh[state] - top;
+      const double target = std::max(fresh[state] - top, step.lowest);
       const double damped = target + step.damping * (message - target);
       excess = std::max(excess, step.excess(target, message));
       total[state] += share * (damped - message);

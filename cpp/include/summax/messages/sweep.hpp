@@ -35,8 +35,12 @@ class LinkSweeper {
 
   // Updates every message, and returns the largest excess: infinity if time ran out.
   double sweep(const Senders& senders, Step step) {
-    if (stages_.empty()) plan();
+    if (stages_.empty()) {
+      plan();
+      lowest_message_ = lowest_message();
+    }
     if (senders.any_sum && !weighed_) keep_weights();
+    step.lowest = lowest_message_;
     double excess = 0;
     for (std::size_t stage = 0; stage < stages_.size(); ++stage) {
       const auto links = stages_[stage];
@@ -63,7 +67,7 @@ class LinkSweeper {
       16384;  // worth a thread's while, and a look at the clock
   static constexpr std::size_t kColours = 64;
 
-  Worker& worker() { return workers_[workers_.size() == 1 ? 0 : omp_get_thread_num()]; }
+  Worker& worker() { return workers_[workers_.size() == 1 ? 0 : Crew::member()]; }
 
   bool in_time(Worker& own, LinkId link) {
     own.work += kLinkWork + graph_.links[link].size;
@@ -91,6 +95,16 @@ class LinkSweeper {
                 Step step) {
     const double* weights = weights_.empty() ? nullptr : &weights_[weight_starts_[link]];
     return update_link(state_, kernel, {link, targets, weights}, senders, step);
+  }
+
+  // Around a loop of hard zeros, log messages feed on themselves until they overflow. No exact one
+  // could fall below this.
+  [[nodiscard]] double lowest_message() const {
+    constexpr double kVanishing = 50;
+    const Model& model = graph_.model;
+    const double deepest =
+        kVanishing + log_size(model) + 2 * model.magnitude() * model.factor_count();
+    return -deepest / (graph_.appearances.empty() ? 1 : std::ranges::min(graph_.appearances));
   }
 
   // Small models go in breadth-first order, which carries news furthest. Large ones go by colours:
@@ -158,6 +172,7 @@ class LinkSweeper {
   Lists<LinkId> stages_;
   std::size_t chunk_ = 1;
   std::vector<double> excesses_;
+  double lowest_message_ = kForbidden;
   bool weighed_ = false;
   Buffer<double> weights_;
   std::vector<std::size_t> weight_starts_;

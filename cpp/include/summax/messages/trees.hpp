@@ -14,7 +14,7 @@
 
 namespace summax::messages {
 
-// A computed bound, and how far rounding may have moved it.
+// A bound that allows for its own rounding, and the most that the allowance can have added.
 struct RoundedBound {
   double value = kInfinity;
   double error = 0;
@@ -53,13 +53,15 @@ class TreeCover {
   RoundedBound bound(const MessageState& state, bool maximise, Budget& budget) const {
     const bool slow =
         trees_.size() * (state.graph.table_entries + state.graph.slots.size()) > kGraceWork;
-    const auto memory = budget.reserve(12.0 * state.beliefs.size() * budget.threads());
+    const auto memory = budget.reserve(state.beliefs.size() * (8 + 12.0 * budget.threads()));
+    const Buffer<double> beliefs = raised_beliefs(state);
     std::vector<RoundedBound> parts(trees_.size());
     const std::size_t chunk = state.graph.table_entries < 4096 ? parts.size() : 1;
     try {
       parallel_chunks(budget, parts.size(), chunk, [&](std::size_t begin, std::size_t end) {
         for (std::size_t tree = begin; tree < end; ++tree) {
-          parts[tree] = solve_tree(state, trees_[tree], maximise, slow ? &budget : nullptr);
+          parts[tree] =
+              solve_tree(state, beliefs, trees_[tree], maximise, slow ? &budget : nullptr);
         }
       });
     } catch (const LimitReached&) {
@@ -72,11 +74,36 @@ class TreeCover {
       error += part.error;
     }
     const auto count = static_cast<double>(parts.size());
-    return {total.value() / count, error / count};
+    const double mean = total.value() / count;
+    return {mean + (mean > kForbidden ? 2 * kEpsilon * std::abs(mean) : 0), error / count};
   }
 
  private:
   static constexpr std::size_t kGraceWork = std::size_t{1} << 22;
+
+  static constexpr double kRounding = 4 * kEpsilon;
+
+  // Each state is raised by the rounding of its own sums, so that the huge numbers of states that
+  // lose by far neither lower the bound nor loosen it.
+  static Buffer<double> raised_beliefs(const MessageState& state) {
+    const MessageGraph& graph = state.graph;
+    Buffer<double> beliefs(graph.unary.size());
+    for (Var variable = 0; variable < graph.model.variable_count(); ++variable) {
+      const std::size_t first = graph.model.first_state(variable);
+      for (State at = 0; at < graph.model.states(variable); ++at) {
+        AccurateSum belief;
+        belief += graph.unary[first + at];
+        double magnitude = -graph.unary[first + at];
+        for (const SlotId id : graph.slots_of[variable]) {
+          const double message = state.messages[graph.slots[id].message + at];
+          belief += graph.appearance(graph.slots[id].link) * message;
+          magnitude += std::abs(message);
+        }
+        beliefs[first + at] = belief.value() + (magnitude < kInfinity ? kRounding * magnitude : 0);
+      }
+    }
+    return beliefs;
+  }
 
   static bool join_if_apart(DisjointSets& sets, std::span<const Slot> ends) {
     for (std::size_t first = 1; first < ends.size(); ++first) {
@@ -89,12 +116,11 @@ class TreeCover {
   }
 
   // With a budget, it may throw LimitReached.
-  static RoundedBound solve_tree(const MessageState& state, const std::vector<bool>& tree,
-                                 bool maximise, Budget* budget) {
+  static RoundedBound solve_tree(const MessageState& state, Buffer<double> totals,
+                                 const std::vector<bool>& tree, bool maximise, Budget* budget) {
     if (budget != nullptr) budget->check();
     const MessageGraph& graph = state.graph;
     const Traversal walk(graph, [&](LinkId link) { return tree[link]; }, budget);
-    Buffer<double> totals = state.beliefs;
     const auto total_of = [&](Var variable) {
       return std::span(totals).subspan(graph.model.first_state(variable),
                                        graph.model.states(variable));
@@ -102,21 +128,19 @@ class TreeCover {
     kernels::FactorKernel kernel;
     AccurateSum value = graph.constant;
     double magnitude = std::abs(value.value());
-    std::size_t work = 0;
+    Pacer pace(budget);
     for (const SlotId entry : walk.entries | std::views::reverse) {
       const Slot& slot = graph.slots[entry];
-      work += graph.links[slot.link].size;
-      if (work > 65536 && budget != nullptr) {
-        budget->check();
-        work = 0;
-      }
+      pace(graph.links[slot.link].size);
       const auto total = total_of(slot.variable);
       state.load(kernel, slot.link, totals);
       const auto fresh =
           kernel.reduce(graph.axis(entry), maximise ? kernel.kAllAxes : 0, total.data());
       std::size_t best = 0;
       for (std::size_t at = 0; at < total.size(); ++at) {
+        const double size = std::abs(total[at]) + std::abs(fresh[at]) + (maximise ? 0 : 1);
         total[at] += fresh[at] - state.messages[slot.message + at];
+        if (size < kInfinity) total[at] += kRounding * size;
         if (total[at] > total[best]) best = at;
       }
       const double top = total[best];
@@ -127,12 +151,17 @@ class TreeCover {
           std::abs(top) + std::abs(fresh[best]) + std::abs(state.messages[slot.message + best]);
     }
     for (const Var root : walk.roots) {
-      value += maximise ? kernels::largest(total_of(root)) : kernels::log_sum(total_of(root));
+      const double top =
+          maximise ? kernels::largest(total_of(root)) : kernels::log_sum(total_of(root));
+      value += top;
+      if (!maximise && top > kForbidden) value += kRounding * (1 + std::abs(top));
     }
     for (const Var variable : walk.variables) {
       magnitude += std::abs(kernels::largest(state.belief(variable))) + (maximise ? 0 : 1);
     }
-    return {value.value(), 4 * kEpsilon * magnitude};
+    const double bound = value.value();
+    if (bound == kForbidden) return {kForbidden, 0};
+    return {bound + kEpsilon * std::abs(bound), 8 * kRounding * magnitude};
   }
 
   Budget::Reservation memory_;

@@ -46,6 +46,12 @@ inline double update_link(MessageState& state, kernels::FactorKernel& kernel, Li
   for (std::size_t axis = 0; axis < ends.size(); ++axis) {
     maximised |= Axes{senders.maximised[ends[axis].variable]} << axis;
   }
+  // Under reweighting each message works against all the link's others, so a link with many ends
+  // overshoots unless it takes shorter steps.
+  if (ends.size() > 2) {
+    const double overshoot = (ends.size() - 2) * (1 - state.graph.appearance(task.link));
+    step.damping = std::max(step.damping, overshoot / (1 + overshoot));
+  }
   double excess = 0;
   const auto send = [&](Axes receivers, Axes max_senders) {
     for (; receivers != 0; receivers &= receivers - 1) {

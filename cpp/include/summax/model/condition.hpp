@@ -4,8 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <map>
 #include <span>
-#include <unordered_map>
 #include <vector>
 
 #include "summax/base/budget.hpp"
@@ -33,14 +33,13 @@ struct Image {
 // Copies factors from one model into another under a change of variables.
 class Rewriter {
  public:
-  // With a budget, a long copy can be cut short by LimitReached.
+  // With a budget, a copy that takes too long or outgrows the memory ends with LimitReached.
   Rewriter(const Model& source, Model& target, Budget* budget = nullptr)
-      : source_(source), target_(target), budget_(budget) {}
+      : source_(source), target_(target), budget_(budget), pace_(budget) {}
 
   template <class ImageOf>
   void copy(FactorId id, ImageOf image_of) {
     const Factor factor = source_.factor(id);
-    if (budget_ != nullptr && target_.factor_count() % 16384 == 16383) budget_->check();
     images_.clear();
     scope_.clear();
     bool unchanged = true;
@@ -51,28 +50,47 @@ class Rewriter {
       if (fresh) scope_.push_back(image.variable);
       unchanged = unchanged && fresh && image.source_states == nullptr;
     }
-    if (unchanged) {
-      copy_whole(factor);
-    } else {
-      copy_slice(factor);
-    }
+    const bool shared = factor.shared && (unchanged || factor.size() >= kWorthSharing);
+    const auto store = [&] { return unchanged ? store_whole(factor) : store_slice(factor); };
+    const auto recall = [&] {
+      describe(factor, unchanged);
+      if (pace_(key_.second.size())) budget_->require(target_.bytes());
+      const auto [known, fresh] = shared_.try_emplace(key_);
+      return fresh ? known->second = store() : known->second;
+    };
+    target_.attach(scope_, shared ? recall() : store(), factor.rounding, shared, factor.weight);
   }
 
  private:
-  void copy_whole(const Factor& factor) {
-    const auto store = [&] {
-      const Model::TableId table = target_.new_table(factor.size());
-      std::ranges::copy(factor.table, target_.entries(table, factor.size()).begin());
-      return table;
-    };
-    if (factor.shared && !shared_.contains(factor.table.data())) {
-      shared_[factor.table.data()] = store();
+  static constexpr std::size_t kWorthSharing = 64;  // entries, for a table that is sliced
+
+  // Equal keys stand for equal copies.
+  void describe(const Factor& factor, bool unchanged) {
+    key_.first = factor.table.data();
+    std::vector<State>& axes = key_.second;
+    axes.clear();
+    for (std::size_t axis = 0; !unchanged && axis < factor.arity(); ++axis) {
+      const Image& image = images_[axis];
+      const State states = image.variable == kNoVar ? 1 : target_.states(image.variable);
+      axes.push_back(std::ranges::find(scope_, image.variable) - scope_.begin());
+      axes.push_back(states);
+      for (State state = 0; state < states; ++state) axes.push_back(image.source_state(state));
     }
-    target_.attach(scope_, factor.shared ? shared_[factor.table.data()] : store(), factor.rounding,
-                   factor.shared, factor.weight);
   }
 
-  void copy_slice(const Factor& factor) {
+  Model::TableId new_table(std::size_t size) {
+    if (pace_(size)) budget_->require(target_.bytes() + sizeof(double) * size);
+    return target_.new_table(size);
+  }
+
+  Model::TableId store_whole(const Factor& factor) {
+    const Model::TableId table = new_table(factor.size());
+    std::ranges::copy(factor.table, target_.entries(table, factor.size()).begin());
+    return table;
+  }
+
+  Model::TableId store_slice(const Factor& factor) {
+    const Model::TableId table = new_table(target_.table_size(scope_));
     // Each target axis multiplies the list of source positions by its own states.
     positions_.assign(1, offset(factor, kNoVar, 0));
     for (const Var variable : scope_) {
@@ -90,8 +108,9 @@ class Rewriter {
         }
       }
     }
-    std::ranges::transform(positions_, target_.new_factor(scope_, factor.rounding).begin(),
-                           [&](std::uint32_t position) { return factor[position]; });
+    std::ranges::transform(positions_, target_.entries(table, positions_.size()).begin(),
+                           [&](std::uint32_t position) { return factor.table[position]; });
+    return table;
   }
 
   // The part of a source position that the axes which follow `variable` contribute.
@@ -107,7 +126,9 @@ class Rewriter {
   const Model& source_;
   Model& target_;
   Budget* budget_;
-  std::unordered_map<const double*, Model::TableId> shared_;
+  Pacer pace_;
+  std::pair<const double*, std::vector<State>> key_;
+  std::map<decltype(key_), Model::TableId> shared_;
   std::vector<Image> images_;
   std::vector<Var> scope_;
   std::vector<std::uint32_t> positions_;

@@ -90,6 +90,10 @@ class Model {
                         static_cast<std::uint8_t>(scope.size()), rounding, shared});
     for (const Var variable : scope) scopes_.push_back(variable);
   }
+  // For a reader that learns late how the file numbers or orders its variables.
+  std::span<Var> edit_scope(FactorId id) {
+    return {scopes_.data() + records_[id].scope, records_[id].arity};
+  }
   // Makes room for this many more factors, scope entries and table entries.
   void reserve(std::size_t factors, std::size_t scope_entries, std::size_t table_entries) {
     grow(records_, factors);
@@ -112,11 +116,25 @@ class Model {
   [[nodiscard]] std::size_t first_state(Var variable) const { return first_state_[variable]; }
   [[nodiscard]] std::size_t total_states() const { return first_state_.back(); }
   [[nodiscard]] std::size_t stored_entries() const { return entries_.size(); }
+  [[nodiscard]] bool has_weights() const { return !weights_.empty(); }
   [[nodiscard]] bool forbids_any() const { return std::ranges::count(entries_, kForbidden) > 0; }
+  // No finite entry is larger in size.
+  [[nodiscard]] double magnitude() const {
+    return largest_finite(entries_, 0) * largest_finite(weights_, 1);
+  }
   [[nodiscard]] double bytes() const {
     return static_cast<double>(sizeof(double) * (entries_.size() + weights_.size()) +
                                sizeof(Record) * records_.size() +
                                sizeof(Var) * (scopes_.size() + first_state_.size()));
+  }
+  // The entries that a pass over every factor reads, and the bytes of a copy that shares no table.
+  [[nodiscard]] double unshared_entries() const {
+    double entries = 0;
+    for (FactorId id = 0; id < factor_count(); ++id) entries += table_size(scope(id));
+    return entries;
+  }
+  [[nodiscard]] double unshared_bytes() const {
+    return bytes() + sizeof(double) * (unshared_entries() - stored_entries());
   }
 
   [[nodiscard]] std::span<const Var> scope(FactorId id) const {
@@ -162,10 +180,13 @@ class Model {
   [[nodiscard]] double entry(FactorId id, std::span<const State> assignment) const {
     return factor(id)[index(scope(id), assignment)];
   }
-  [[nodiscard]] double score(std::span<const State> assignment) const {
+  [[nodiscard]] AccurateSum accurate_score(std::span<const State> assignment) const {
     AccurateSum total;
     for (FactorId id = 0; id < factor_count(); ++id) total += entry(id, assignment);
-    return total.value();
+    return total;
+  }
+  [[nodiscard]] double score(std::span<const State> assignment) const {
+    return accurate_score(assignment).value();
   }
 
   // Shows each array to `visit`, so that a binding can copy the object between processes.
@@ -192,6 +213,14 @@ class Model {
   }
   [[noreturn]] static void refuse(Var variable, const char* fault) {
     throw std::invalid_argument("variable " + std::to_string(variable) + fault);
+  }
+  static double largest_finite(std::span<const double> numbers, double largest) {
+#pragma omp simd reduction(max : largest)
+    for (std::size_t at = 0; at < numbers.size(); ++at) {  // NOLINT(modernize-loop-convert)
+      const double size = numbers[at] > kForbidden ? std::abs(numbers[at]) : 0;
+      largest = size > largest ? size : largest;
+    }
+    return largest;
   }
   // Doubling keeps many small reservations linear.
   template <class Array>

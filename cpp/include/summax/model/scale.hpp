@@ -6,47 +6,25 @@
 #include <numeric>
 #include <vector>
 
-#include "summax/model/model.hpp"
+#include "summax/model/measure.hpp"
 
 namespace summax {
 
-inline double best_entry(const Factor& factor) {
-  double best = kForbidden;
-  for (std::size_t index = 0; index < factor.size(); ++index) best = std::max(best, factor[index]);
-  return best;
-}
-
 // The sum of each factor's best entry.
-inline double trivial_bound(const Model& model) {
-  AccurateSum bound;
-  Factor previous;
-  double best = 0;
-  for (FactorId id = 0; id < model.factor_count(); ++id) {
-    Factor factor = model.factor(id);
-    // A run of factors that scale one shared table the same way round needs one look at it.
-    const double magnitude = factor.weight == 0 ? 1 : std::abs(factor.weight);
-    factor.weight /= magnitude;
-    if (factor.table.data() != previous.table.data() || factor.weight != previous.weight) {
-      best = best_entry(factor);
-    }
-    previous = factor;
-    bound += magnitude * best;
-  }
-  return bound.value();
-}
+inline double trivial_bound(const Model& model) { return sum_measured(model, best_entry).value(); }
 
 // The sum of each factor's worst entry that is not forbidden.
 inline double lowest_possible_score(const Model& model) {
-  double total = 0;
-  for (FactorId id = 0; id < model.factor_count(); ++id) {
-    const Factor factor = model.factor(id);
-    double worst = kInfinity;
-    for (std::size_t index = 0; index < factor.size(); ++index) {
-      if (factor[index] > kForbidden) worst = std::min(worst, factor[index]);
-    }
-    total += worst;
+  return sum_measured(model, worst_entry).value();
+}
+
+// The log of the number of assignments.
+inline double log_size(const Model& model) {
+  AccurateSum total;
+  for (Var variable = 0; variable < model.variable_count(); ++variable) {
+    total += std::log(model.states(variable));
   }
-  return total;
+  return total.value();
 }
 
 // What a worse entry typically costs, from a sample of the factors. Medians ignore rare penalties.
@@ -59,9 +37,13 @@ inline double typical_loss(const Model& model) {
     std::ranges::nth_element(values, middle);
     return *middle;
   };
+  Factor previous;
+  double best = 0;
   for (FactorId id = 0; id < model.factor_count(); id += 1 + model.factor_count() / kSamples) {
     const Factor factor = model.factor(id);
-    const double best = best_entry(factor);
+    if (factor.table.data() != previous.table.data() || factor.weight != previous.weight) {
+      best = best_entry(previous = factor);
+    }
     losses.clear();
     for (std::size_t index = 0; index < factor.size(); index += 1 + factor.size() / kSamples) {
       if (factor[index] < best && factor[index] > kForbidden)
@@ -79,25 +61,26 @@ class Margin {
  public:
   Margin(const Model& model, const TieRule& rule)
       : absolute_(kStackedTies * rule.absolute.value_or(0)) {
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      const Factor factor = model.factor(id);
-      const double best = best_entry(factor);
-      if (best == kForbidden) continue;
-      top_ += best;
+    AccurateSum top;
+    for_each_measured(model, top_of, [&](const Factor& factor, Top own, double scale) {
+      if (own.best == kForbidden) return;
+      const double best = scale * own.best;
+      top += best;
       magnitude_ += std::abs(best);
-      rounding_ += factor.rounding.of(best);
-      relative_ = std::max(relative_, factor.rounding.of(1));
-      const double tied = best - 2 * factor.rounding.of(best);
-      for (std::size_t index = 0; index < factor.size(); ++index) {
-        if (factor[index] < tied) least_loss_ = std::min(least_loss_, best - factor[index]);
-      }
-    }
+      rounding_ += factor.rounding.at_most(best);
+      relative_ = std::max(relative_, factor.rounding.at_most(1));
+      least_loss_ = std::min(least_loss_, scale * own.least_loss);
+    });
+    top_ = top.value();
     // Errors of a long sum grow at most in step with its length.
     arithmetic_ = kEpsilon * (16 + model.factor_count());
   }
 
-  // The smallest real difference between an entry and its table's best.
-  [[nodiscard]] double least_loss() const { return least_loss_; }
+  // An error that hides no real difference, in a model whose typical loss is `unit`.
+  [[nodiscard]] double negligible(double unit) const {
+    constexpr double kOfWholeNumbers = 0.125;
+    return std::min({1e-9 * unit, least_loss_ / 100, kOfWholeNumbers});
+  }
   // An assignment that scores at least `score` loses at most top - score over all its factors.
   [[nodiscard]] double of_arithmetic(double score) const {
     return arithmetic_ * (magnitude_ + loss(score));
@@ -107,7 +90,19 @@ class Margin {
   }
 
  private:
-  static constexpr double kStackedTies = 16;  // an optimum may take several near ties at once
+  struct Top {
+    double best;
+    double least_loss = kInfinity;  // the smallest real difference between an entry and the best
+  };
+
+  static Top top_of(const Factor& factor) {
+    Top top{best_entry(factor)};
+    const double tied = top.best - 2 * factor.rounding.at_most(top.best);
+    for (std::size_t index = 0; index < factor.size(); ++index) {
+      if (factor[index] < tied) top.least_loss = std::min(top.least_loss, top.best - factor[index]);
+    }
+    return top;
+  }
 
   [[nodiscard]] double loss(double score) const {
     return score == kForbidden ? 0 : std::max(top_ - score, 0.0);
@@ -126,19 +121,39 @@ class Margin {
 // found. A bound within one step of a score then proves that score optimal.
 inline double score_step(const Model& model) {
   constexpr double kResolution = 1024;  // halves, quarters and so on count as whole
-  std::int64_t step = 0;
-  for (FactorId id = 0; id < model.factor_count(); ++id) {
-    const Factor factor = model.factor(id);
-    const double best = best_entry(factor);
-    for (std::size_t index = 0; index < factor.size(); ++index) {
+  constexpr double kMostUnits = 0x1p52;
+  struct Units {
+    std::int64_t first = 0;  // one of the entries
+    std::int64_t step = 0;
+    double largest = 0;
+  };
+  const auto absorb = [](std::int64_t& step, std::int64_t gap) {
+    if (step == 0 || gap % step != 0) step = std::gcd(step, gap);
+  };
+  bool whole = true;
+  const auto units_of = [&](const Factor& factor) {
+    Units own;
+    for (std::size_t index = 0, seen = 0; whole && index < factor.size(); ++index) {
       if (factor[index] == kForbidden) continue;
       const double units = factor[index] * kResolution;
-      if (units != std::round(units) || std::abs(units) > 0x1p52) return 0;
-      const auto loss = static_cast<std::int64_t>(best * kResolution - units);
-      if (step == 0 || loss % step != 0) step = std::gcd(step, loss);
+      whole = units == std::round(units) && std::abs(units) <= kMostUnits;
+      if (!whole) break;
+      if (seen++ == 0) own.first = static_cast<std::int64_t>(units);
+      absorb(own.step, static_cast<std::int64_t>(units) - own.first);
+      own.largest = std::max(own.largest, std::abs(units));
     }
-  }
-  return static_cast<double>(step) / kResolution;
+    return own;
+  };
+  std::int64_t step = 0;
+  for_each_measured(model, units_of, [&](const Factor&, const Units& own, double scale) {
+    const auto stays_whole = [&](double units) {
+      return std::fma(scale, units, -std::round(scale * units)) == 0;
+    };
+    whole = whole && (scale == 1 || (scale * own.largest <= kMostUnits && stays_whole(own.first) &&
+                                     stays_whole(own.step)));
+    if (whole) absorb(step, static_cast<std::int64_t>(scale * own.step));
+  });
+  return whole ? static_cast<double>(step) / kResolution : 0;
 }
 
 }  // namespace summax

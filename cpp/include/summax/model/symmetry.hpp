@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <set>
 
 #include "summax/model/model.hpp"
 
@@ -15,11 +16,11 @@ bool is_invariant_under(const Model& model, Relabel relabel) {
     if (model.states(variable) != model.states(0)) return false;
   }
   const std::size_t labels = model.states(0);
-  const double* checked = nullptr;
+  std::set<const double*> checked;
   for (FactorId id = 0; id < model.factor_count(); ++id) {
-    const auto table = model.factor(id).table;
-    if (table.data() == checked) continue;
-    checked = table.data();
+    const Factor factor = model.factor(id);
+    const auto table = factor.table;
+    if (factor.shared && !checked.insert(table.data()).second) continue;
     for (std::size_t index = 0; index < table.size(); ++index) {
       std::size_t image = 0;
       for (std::size_t stride = 1; stride < table.size(); stride *= labels) {

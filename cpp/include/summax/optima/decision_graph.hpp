@@ -4,6 +4,7 @@
 // arcs of a node stand for disjoint sets, and each way through sets every variable exactly once.
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <ranges>
 #include <span>
@@ -55,6 +56,7 @@ class DecisionGraph {
   template <class Translate>
   Node graft(const DecisionGraph& other, Translate translate) {
     const Node offset = node_count();
+    note_spread(other.spread_);
     for (Node node = 0; node < other.node_count(); ++node) {
       for (const Arc arc : other.arcs(node)) {
         for (const Literal literal : other.literals(arc)) translate(literal);
@@ -70,6 +72,14 @@ class DecisionGraph {
     return graft(other, [&](Literal literal) { set(variables[literal.variable], literal.state); });
   }
 
+  // Under an absolute tie rule: the most by which members' scores differ on one independent part.
+  [[nodiscard]] double spread() const { return spread_; }
+  void note_spread(double spread) { spread_ = std::max(spread_, spread); }
+
+  [[nodiscard]] double bytes() const {
+    return static_cast<double>(sizeof(Arc) * first_arc_.size() + literals_.bytes() +
+                               children_.bytes());
+  }
   [[nodiscard]] bool empty() const { return node_count() == 0; }
   [[nodiscard]] Node node_count() const { return static_cast<Node>(first_arc_.size() - 1); }
   [[nodiscard]] Arc arc_count() const { return static_cast<Arc>(literals_.size()); }
@@ -109,6 +119,7 @@ class DecisionGraph {
   Buffer<Arc> first_arc_{0};
   Lists<Literal> literals_;
   Lists<Node> children_;
+  double spread_ = 0;
 };
 
 // `optima` is the whole set if `best` is proved and possible, and otherwise empty.

@@ -17,7 +17,17 @@ struct Goal {
 };
 
 // Solves a smaller model, starting from an assignment of it. It may end without a proof.
-using Subsolver = std::function<OptimaResult(const Model&, const Assignment&, const Goal&)>;
+struct Subsolver {
+  std::function<OptimaResult(const Model&, const Assignment&, const Goal&, Budget&)> solve;
+  double working_bytes = 0;  // what its effort can make use of, whatever the model
+
+  // The memory that it wants for a part of `whole` that has this many variables.
+  [[nodiscard]] double bytes_for(const Model& whole, std::size_t variables) const {
+    constexpr double kBytesPerModelByte = 64;
+    return working_bytes + kBytesPerModelByte * whole.bytes() * static_cast<double>(variables) /
+                               whole.variable_count();
+  }
+};
 
 // A goal, measured against one model's numbers.
 class Cutoff {
@@ -32,9 +42,6 @@ class Cutoff {
   [[nodiscard]] const Margin& margin() const { return margin_; }
 
   [[nodiscard]] double unit() const { return unit_; }
-  [[nodiscard]] double negligible() const {
-    return std::min(kNegligible * unit_, margin_.least_loss() / 100);
-  }
 
   // With `score` in hand, no assignment whose computed bound is below this is needed.
   [[nodiscard]] double floor(double score) const {
@@ -48,12 +55,10 @@ class Cutoff {
   }
   // False where huge entries can hide real differences from plain sums of doubles.
   [[nodiscard]] bool sums_suffice(double score) const {
-    return margin_.of_arithmetic(score) <= std::max(negligible(), step_ / 4);
+    return margin_.of_arithmetic(score) <= std::max(margin_.negligible(unit_), step_ / 4);
   }
 
  private:
-  static constexpr double kNegligible = 1e-9;
-
   Goal goal_;
   Margin margin_;
   double step_;

@@ -9,6 +9,7 @@
 
 #include "summax/base/key_index.hpp"
 #include "summax/eliminate/bucket_tree.hpp"
+#include "summax/optima/comparison.hpp"
 #include "summax/optima/decision_graph.hpp"
 
 namespace summax {
@@ -58,6 +59,7 @@ class TieJudge {
     Id end_arc = 0;
     Id best_arc = 0;
     Id emitted = kNone;
+    double spread = 0;  // the most by which a kept completion falls short of the best
   };
   struct Arc {
     State state;
@@ -115,34 +117,41 @@ class TieJudge {
       Arc& arc = arcs_[id];
       for (std::size_t place = 0; place < factors.size(); ++place) {
         arc.score += entries_[id][place];
-        arc.rounding += model_.factor(factors[place]).rounding.of(entries_[id][place]);
+        arc.rounding += model_.factor(factors[place]).rounding.at_most(entries_[id][place]);
       }
       for (const Id child : children_[id]) {
         arc.score += arcs_[nodes_[child].best_arc].score;
         arc.rounding += arcs_[nodes_[child].best_arc].rounding;
       }
-      if (arc.score.minus(arcs_[node.best_arc].score) > 0) node.best_arc = id;
+      if (id > node.first_arc && shortfall(id, node.best_arc) > 0) node.best_arc = id;
     }
     for (Id id = node.first_arc; id < node.end_arc; ++id) {
-      arcs_[id].kept = ties(node.variable, node.best_arc, id);
+      arcs_[id].kept = id == node.best_arc || ties(node.variable, node.best_arc, id);
+      if (!rule_.absolute || !arcs_[id].kept) continue;
+      double spread = shortfall(node.best_arc, id);
+      for (const Id child : children_[id]) spread += nodes_[child].spread;
+      node.spread = std::max(node.spread, spread);
     }
   }
 
+  [[nodiscard]] double shortfall(Id best, Id other) const {
+    return arcs_[best].score.minus(arcs_[other].score);
+  }
+
   bool ties(Var variable, Id best, Id other) {
-    double shortfall = arcs_[best].score.minus(arcs_[other].score);
-    if (shortfall <= rule_.absolute.value_or(0)) return true;
-    if (rule_.absolute || shortfall > arcs_[best].rounding + arcs_[other].rounding) return false;
+    const double gap = shortfall(best, other);
+    if (gap <= rule_.absolute.value_or(0)) return true;
+    if (rule_.absolute || gap > arcs_[best].rounding + arcs_[other].rounding) return false;
     // The two completions are followed until they meet, or until their rounding explains the gap.
+    Comparison comparison;
     pairs_.assign(1, {variable, best, other});
-    while (!pairs_.empty() && shortfall > 0) {
+    while (!pairs_.empty() && comparison.certain_tolerance() < gap) {
       const auto [at, first, second] = pairs_.back();
       pairs_.pop_back();
       const auto factors = tree_.factors(at);
       for (std::size_t place = 0; place < factors.size(); ++place) {
-        const Rounding rounding = model_.factor(factors[place]).rounding;
-        const double ours = entries_[first][place];
-        const double theirs = entries_[second][place];
-        if (ours != theirs) shortfall -= rounding.of(ours) + rounding.of(theirs);
+        comparison.add(entries_[first][place], entries_[second][place],
+                       model_.factor(factors[place]).rounding);
       }
       for (std::size_t nth = 0; nth < children_[first].size(); ++nth) {
         const Node& ours = nodes_[children_[first][nth]];
@@ -150,7 +159,7 @@ class TieJudge {
         if (&ours != &theirs) pairs_.push_back({ours.variable, ours.best_arc, theirs.best_arc});
       }
     }
-    return shortfall <= 0;
+    return comparison.certain_tolerance() >= gap || comparison.tolerance() >= comparison.lead();
   }
 
   // The part that kept arcs reach, with each node's best arc first.
@@ -177,7 +186,10 @@ class TieJudge {
       }
       node.emitted = graph.close_node();
     }
-    for (const Id root : roots_) graph.require(nodes_[root].emitted);
+    for (const Id root : roots_) {
+      graph.require(nodes_[root].emitted);
+      graph.note_spread(nodes_[root].spread);
+    }
     graph.close_product();
     return graph;
   }

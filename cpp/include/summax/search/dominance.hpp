@@ -14,16 +14,15 @@ namespace summax {
 class Dominance {
  public:
   // `alive` has a flag for each state of each variable, and is thinned in place.
-  Dominance(const Model& model, std::vector<std::uint8_t>& alive)
-      : model_(model), incidence_(incidence_of(model)), alive_(alive) {}
+  Dominance(const Model& model, std::vector<std::uint8_t>& alive, Budget& budget)
+      : model_(model), incidence_(incidence_of(model)), alive_(alive), pace_(&budget) {}
 
   // Drops the states that lose by at least `margin`, except those of `kept`.
-  void prune(const Assignment& kept, double margin, Budget& budget) {
+  void prune(const Assignment& kept, double margin) {
     for (std::size_t dropped = alive_.size(), pass = 0; 30 * dropped > alive_.size() || pass < 2;
          ++pass) {
       dropped = 0;
       for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-        if (variable % 16 == 0) budget.check();
         std::uint8_t* alive = &alive_[model_.first_state(variable)];
         const State states = model_.states(variable);
         if (std::count(alive, alive + states, 1) < 2) continue;
@@ -61,6 +60,7 @@ class Dominance {
     totals_.assign(states, 0);
     for (const FactorId id : incidence_[variable]) {
       const Factor factor = model_.factor(id);
+      pace_(factor.size());
       const std::size_t axis = std::ranges::find(factor.scope, variable) - factor.scope.begin();
       const std::size_t inner = model_.table_size(factor.scope.subspan(axis + 1));
       const std::uint8_t* far =
@@ -81,6 +81,7 @@ class Dominance {
   const Model& model_;
   Incidence incidence_;
   std::vector<std::uint8_t>& alive_;
+  Pacer pace_;
   std::vector<State> living_;
   std::vector<double> totals_;
   std::vector<double> maxima_;

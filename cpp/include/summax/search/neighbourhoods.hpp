@@ -122,18 +122,23 @@ inline void resolve_around_cutset(const Model& model, const Incidence& incidence
   std::iota(order.variables.begin(), order.variables.end(), 0);
   std::ranges::sort(order.variables, {}, [&](Var local) { return tree.position(window[local]); });
   adopt(window,
-        maximise_by_elimination(extract(model, incidence, window, assignment), order, budget),
+        maximise_by_elimination(extract(model, incidence, window, assignment, &budget), order,
+                                budget),
         assignment);
 }
 
 inline void resolve_windows(const Model& model, const Incidence& incidence,
                             const Lists<Var>& windows, Assignment& assignment,
-                            const Subsolver& solve, Budget& budget) {
-  parallel_for(budget, windows.size(), [&](std::size_t at) {
-    if (budget.expired()) return;
+                            const Subsolver& solver, Budget& budget) {
+  std::size_t largest = 0;
+  for (std::size_t at = 0; at < windows.size(); ++at)
+    largest = std::max(largest, windows[at].size());
+  const double wanted = solver.bytes_for(model, largest);
+  parallel_subproblems(budget, windows.size(), wanted, [&](std::size_t at, Budget& own) {
+    if (own.expired()) return;
     const auto window = windows[at];
-    const Model part = extract(model, incidence, window, assignment);
-    adopt(window, solve(part, states_of(window, assignment), Goal{}).best, assignment);
+    const Model part = extract(model, incidence, window, assignment, &own);
+    adopt(window, solver.solve(part, states_of(window, assignment), {}, own).best, assignment);
   });
 }
 

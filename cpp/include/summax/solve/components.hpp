@@ -13,7 +13,7 @@ class Components {
  public:
   // `pieces` are the connected components of the variables that have a choice.
   Components(const Model& model, const Lists<Var>& pieces, const Assignment& start, Budget& budget)
-      : model_(model), budget_(budget) {
+      : model_(model), budget_(budget), memory_(budget, 0) {
     std::vector<Var> loose;
     for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
       if (pieces[piece].size() == 1) {
@@ -29,6 +29,7 @@ class Components {
     for (Part& part : parts_) {
       budget.check();
       part.model = extract(model, incidence, part.variables, start, &budget);
+      memory_.grow(part.model.bytes());
       part.result = unproved(part.model, states_of(part.variables, start), Status::stalled);
     }
     for (FactorId id = 0; id < model.factor_count(); ++id) {
@@ -48,17 +49,17 @@ class Components {
       if (largest_waits) open.erase(open.begin());
       const bool impatient = !budget_.has_deadline() && work_of_round(round) >= kPatientWork;
       const bool last = !largest_waits && (open.size() <= 1 || round >= effort || impatient);
-      parallel_for(budget_, open.size(), [&](std::size_t at) {
-        if (budget_.expired()) return;
-        Budget own(budget_, kInfinity);
+      const Subsolver solver = subsolver(last ? effort : round);
+      const double wanted = open.empty() ? 0 : solver.bytes_for(model_, open[0]->variables.size());
+      parallel_subproblems(budget_, open.size(), wanted, [&](std::size_t at, Budget& own) {
+        if (own.expired()) return;
         if (last && open.size() == 1) {
           const Solution rest = totals(open[at]);
           own.relay(rest.score, rest.bound);
         }
         Part& part = *open[at];
         const double bound = part.result.best.bound;
-        part.result =
-            maximise(part.model, part.result.best.assignment, goal, last ? effort : round, own);
+        part.result = solver.solve(part.model, part.result.best.assignment, goal, own);
         if (!part.result.best.proved())
           part.result.best.bound = std::min(bound, part.result.best.bound);
       });
@@ -83,6 +84,8 @@ class Components {
     for (const Part& part : parts_) {
       if (&part == without) continue;
       score += part.result.best.score;
+      // A part's bound is rounded, and the others may cancel all of it but that.
+      if (part.result.best.bound > kForbidden) bound += kEpsilon * std::abs(part.result.best.bound);
       bound += part.result.best.bound;
       total.status = std::max(total.status, part.result.best.status);
       total.iterations += part.result.best.iterations;
@@ -122,6 +125,7 @@ class Components {
 
   const Model& model_;
   Budget& budget_;
+  Budget::Reservation memory_;
   std::vector<Part> parts_;  // largest first
   AccurateSum constant_;
 };

@@ -16,10 +16,8 @@ class ConstraintStage {
       : model_(model), incumbent_(incumbent), budget_(budget) {}
 
   void backtrack(const Round& round) {
-    double entries = 0;
-    for (FactorId id = 0; id < model_.factor_count(); ++id) entries += model_.factor(id).size();
-    if (20 * entries > round.work) return;
-    const auto memory = budget_.reserve(model_.bytes() + 8 * entries);
+    if (20 * entries_ > round.work) return;
+    const auto memory = budget_.reserve(model_.bytes() + 8 * entries_);
     // Hoping to pay no typical penalty at all turns those penalties into constraints too.
     const double hope = trivial_bound(model_) - incumbent_.cutoff().unit() / 2;
     if (hopeful_ && hope > incumbent_.floor()) {
@@ -55,6 +53,7 @@ class ConstraintStage {
   const Model& model_;
   Incumbent& incumbent_;
   Budget& budget_;
+  double entries_ = model_.unshared_entries();
   std::vector<double> failures_;
   bool hopeful_ = true;
 };

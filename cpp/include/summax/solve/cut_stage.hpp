@@ -21,7 +21,9 @@ class CutStage {
       const double work = dual_.advance();
       allowed -= work;
       incumbent_.merge(dual_.rounded());
-      incumbent_.bound_by(dual_.bound());
+      // The cut's weights are plain sums of the model's entries.
+      const double bound = dual_.bound();
+      incumbent_.bound_by(bound + incumbent_.cutoff().margin().of_arithmetic(bound) / 2);
       if (incumbent_.finished() || contract(round, 0.7)) return;
       // While its own gap keeps closing, the relaxation is the best use of the time.
       if (step % kSteps != 1) continue;

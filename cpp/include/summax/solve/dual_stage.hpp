@@ -19,6 +19,8 @@ class DualStage {
     certify();
   }
 
+  // False once memory has run out between two certificates. Only sweeps() may then be called.
+  [[nodiscard]] bool certified() const { return certificate_.has_value(); }
   [[nodiscard]] std::int64_t sweeps() const { return ascent_.sweeps(); }
   [[nodiscard]] std::span<const Var> unsettled() const { return certificate_->unsettled(); }
 
@@ -36,7 +38,7 @@ class DualStage {
          ++effort) {
       if (effort > round.number && islands_->open_count() * work_of_round(effort) > round.work)
         break;
-      closed = islands_->close(subsolver(effort, budget_));
+      closed = islands_->close(subsolver(effort));
       if (islands_->impossible()) break;
     }
     const Model& model = dual_.model();
@@ -44,8 +46,11 @@ class DualStage {
       return incumbent_.finish(proved_optima(model, islands_->optima()));
     }
     if (islands_->impossible()) return incumbent_.finish(infeasible());
+    if (closed) {
+      incumbent_.offer(islands_->assignment());
+      return incumbent_.prove();
+    }
     incumbent_.merge(islands_->assignment());
-    if (closed) return incumbent_.prove();
     const double score = model.score(islands_->assignment());
     if (score > kForbidden && islands_->excess() < kInfinity) {
       incumbent_.bound_by(score + islands_->excess() +
@@ -83,15 +88,19 @@ class DualStage {
     if (islands_ && dual_.model().variable_count() > kLargeModel) return;
     if (exhausted_ || (islands_ && round.number == 0)) return;
     const double before = certificate_->bound();
-    ascent_.resume(round.work / 2);
+    // Both read the messages, so neither may outlive a change that is cut short.
+    islands_.reset();
+    certificate_.reset();
+    // No room for more cycles leaves the messages as good as they were.
+    const bool resumed = unless_out_of_memory([&] { ascent_.resume(round.work / 2); });
     certify();
+    if (!resumed) throw LimitReached(Status::memory_limit, "no more cycles fit");
     exhausted_ =
         round.number > 2 && before - certificate_->bound() < 0.03 * (before - incumbent_.score());
   }
 
  private:
   void certify() {
-    islands_.reset();
     Assignment decoded = ascent_.decode();
     certificate_.emplace(dual_, decoded, incumbent_.goal().ties, budget_);
     incumbent_.offer(decoded);

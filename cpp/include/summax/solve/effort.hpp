@@ -38,12 +38,13 @@ inline constexpr double kWorthwhile = 0.15;
 inline OptimaResult maximise(const Model& model, const Assignment& start, const Goal& goal,
                              Effort effort, Budget& budget);
 
-// Solves parts, whose scores stay out of the caller's trace.
-inline Subsolver subsolver(Effort effort, Budget& budget) {
-  return [effort, &budget](const Model& part, const Assignment& start, const Goal& goal) {
-    Budget own(budget, kInfinity);
-    return maximise(part, start, goal, effort, own);
-  };
+// Solves parts. They need budgets of their own, to keep their scores out of the caller's trace.
+inline Subsolver subsolver(Effort effort) {
+  constexpr double kBytesPerWork = 16;
+  return {[effort](const Model& part, const Assignment& start, const Goal& goal, Budget& own) {
+            return maximise(part, start, goal, effort, own);
+          },
+          kBytesPerWork * work_of_round(effort)};
 }
 
 }  // namespace summax

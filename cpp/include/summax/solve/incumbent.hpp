@@ -13,7 +13,11 @@ namespace summax {
 class Incumbent {
  public:
   Incumbent(const Model& model, const Assignment& start, const Goal& goal, Budget& budget)
-      : model_(model), goal_(goal), budget_(budget), best_{start, model.score(start)} {}
+      : model_(model),
+        goal_(goal),
+        budget_(budget),
+        accurate_score_(model.accurate_score(start)),
+        best_{start, accurate_score_.value()} {}
 
   [[nodiscard]] const Goal& goal() const { return goal_; }
   [[nodiscard]] const Assignment& assignment() const { return best_.assignment; }
@@ -28,10 +32,13 @@ class Incumbent {
 
   // Takes the candidate if it is no worse, so that a search can drift across ties.
   void offer(Assignment candidate) {
-    const double score = model_.score(candidate);
-    if (score < best_.score) return;
+    const AccurateSum score = model_.accurate_score(candidate);
+    if (score.value() < best_.score) return;
+    // Huge scores can be equal as doubles, and still differ.
+    const bool worse = best_.possible() && score.minus(accurate_score_) < 0;
+    if (worse && !cutoff().sums_suffice(best_.score)) return;
     best_.assignment = std::move(candidate);
-    best_.score = score;
+    best_.score = (accurate_score_ = score).value();
     record();
   }
   // Takes the better parts of the candidate.
@@ -60,8 +67,10 @@ class Incumbent {
   // Looks for a better assignment in a reduced model that holds this one. True if it found the
   // best.
   bool search_within(const Reduction& reduction, Effort effort) {
+    const auto copy = budget_.reserve(reduction.model().bytes());
+    Budget own = budget_.part();
     const Solution found =
-        subsolver(effort, budget_)(reduction.model(), reduction.project(best_.assignment), {}).best;
+        maximise(reduction.model(), reduction.project(best_.assignment), {}, effort, own).best;
     if (found.possible()) offer(reduction.lift(found.assignment));
     return found.proved();
   }
@@ -98,6 +107,7 @@ class Incumbent {
   const Model& model_;
   Goal goal_;
   Budget& budget_;
+  AccurateSum accurate_score_;
   Solution best_;
   std::optional<Cutoff> cutoff_;
   std::optional<OptimaResult> result_;

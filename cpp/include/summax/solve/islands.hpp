@@ -45,9 +45,9 @@ class Islands {
     return std::ranges::count_if(islands_, [](const auto& entry) { return !entry.second.closed; });
   }
 
-  // Solves and grows until every island is closed, which it reports, or `solve` gives up on the
+  // Solves and grows until every island is closed, which it reports, or `solver` gives up on the
   // rest.
-  bool close(const Subsolver& solve) {
+  bool close(const Subsolver& solver) {
     if (impossible()) return false;
     for (auto& [root, island] : islands_) island.tried = island.closed;
     while (true) {
@@ -64,7 +64,9 @@ class Islands {
       });
       if (too_large_) return false;
       // No core is on another's rim, so the tasks write and read apart.
-      parallel_for(budget_, open.size(), [&](std::size_t at) { attempt(*open[at], solve); });
+      const double wanted = solver.bytes_for(dual_.model(), kIslandPerCore * open[0]->core.size());
+      parallel_subproblems(budget_, open.size(), wanted,
+                           [&](std::size_t at, Budget& own) { attempt(*open[at], solver, own); });
       std::vector<Var> moved;
       for (Island* island : open) {
         moved.insert(moved.end(), island->moved.begin(), island->moved.end());
@@ -145,31 +147,52 @@ class Islands {
     islands_ = std::move(grown);
   }
 
-  void attempt(Island& island, const Subsolver& solve) {
-    budget_.check();
+  void attempt(Island& island, const Subsolver& solver, Budget& own) {
+    own.check();
     island.tried = true;
     island.moved.clear();
     const std::vector<Term> terms = terms_around(island.core);
     const std::vector<Var> variables = variables_of(terms);
 
-    const Model inside = extract(dual_.model(), terms_.incidence(), island.core, assignment_);
-    OptimaResult held = solve(inside, states_of(island.core, assignment_), goal_);
+    const Model inside = extract(dual_.model(), terms_.incidence(), island.core, assignment_, &own);
+    OptimaResult held = solver.solve(inside, states_of(island.core, assignment_), goal_, own);
     adopt(island.core, held.best, assignment_);
     if (!held.best.proved()) return;
     island.optima = std::move(held.optima);
 
-    const Model whole = with_free_rim(terms, variables);
     const Assignment ours = states_of(variables, assignment_);
-    const Solution free = solve(whole, ours, Goal{}).best;
-    island.impossible = free.bound == kForbidden;
-    for (std::size_t at = 0; free.possible() && at < variables.size(); ++at) {
-      const bool moved = in_core_[variables[at]] == 0 && free.assignment[at] != ours[at];
-      if (moved) island.moved.push_back(variables[at]);
+    const auto [whole, bonus] = with_free_rim(terms, variables, own);
+    const auto solve_with = [&, &model = whole](double paid) {
+      return solver
+          .solve(with_bonus(model, variables, paid + goal_.ties.absolute.value_or(0)), ours, {},
+                 own)
+          .best;
+    };
+    Solution free = solve_with(bonus);
+    island.moved = moved_rim(variables, free);
+    // Entries are raised by their rounding. If that alone lifts another core above ours, a better
+    // rim could hide behind it.
+    const double lift = held.best.possible() ? free.score - whole.score(ours) : 0;
+    if (island.moved.empty() && lift > bonus / 2) {
+      free = solve_with(bonus + 2 * lift);
+      island.moved = moved_rim(variables, free);
     }
+    island.impossible = free.bound == kForbidden;
     // A large island is costly to solve again, so it takes in more than it must.
     if (island.core.size() > kCheapCore) island.moved = variables_of(terms_around(island.moved));
     island.closed = free.proved() && held.best.possible() && island.moved.empty();
     if (held.best.possible()) island.excess = island.closed ? 0 : free.bound - whole.score(ours);
+  }
+
+  [[nodiscard]] std::vector<Var> moved_rim(std::span<const Var> variables,
+                                           const Solution& free) const {
+    std::vector<Var> moved;
+    for (std::size_t at = 0; free.possible() && at < variables.size(); ++at) {
+      const Var variable = variables[at];
+      if (in_core_[variable] == 0 && free.assignment[at] != assignment_[variable])
+        moved.push_back(variable);
+    }
+    return moved;
   }
 
   [[nodiscard]] std::vector<Term> terms_around(std::span<const Var> core) const {
@@ -199,15 +222,17 @@ class Islands {
   }
 
   // The island's share of the score. The messages of its own cycles cancel, so it leaves them out.
-  // Moving the rim earns a bonus above all rounding, so a best assignment that holds it proves that
-  // none that moves it even ties.
-  Model with_free_rim(std::span<const Term> terms, std::span<const Var> variables) const {
+  // With it comes a bonus above all the rounding of our own states.
+  std::pair<Model, double> with_free_rim(std::span<const Term> terms,
+                                         std::span<const Var> variables, Budget& own) const {
     Model model;
+    Pacer pace(&own);
     for (const Var variable : variables) model.add_variable(dual_.model().states(variable));
-    double bonus = kLeastBonus * dual_.unit() + goal_.ties.absolute.value_or(0);
+    double bonus = kLeastBonus * dual_.unit();
     Certificate::Table table;
     std::vector<Var> scope;
     for (const Term term : terms) {
+      if (pace(terms_.size(term))) own.require(model.bytes());
       double shortfall = 0;
       certificate_.load(term, table, [&](CycleId id) {
         if (!is_outside(id)) return false;
@@ -227,6 +252,12 @@ class Islands {
       }
       bonus += 8 * table[held].error;
     }
+    return {std::move(model), bonus};
+  }
+
+  // Moving the rim earns `bonus`, so a best assignment that holds it proves that none that moves it
+  // even ties.
+  [[nodiscard]] Model with_bonus(Model model, std::span<const Var> variables, double bonus) const {
     for (Var local = 0; local < std::ssize(variables); ++local) {
       if (in_core_[variables[local]] != 0) continue;
       const auto entries = model.new_factor(std::array{local});
@@ -237,6 +268,7 @@ class Islands {
   }
 
   static constexpr std::size_t kCheapCore = 24;
+  static constexpr std::size_t kIslandPerCore = 4;  // with its rim, a small one is this much larger
   static constexpr double kLeastBonus = 1e-6;
 
   const Dual& dual_;

@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "summax/eliminate/simplify.hpp"
 #include "summax/messages/sequential.hpp"
 #include "summax/model/locality.hpp"
 #include "summax/model/symmetry.hpp"
+#include "summax/optima/clear_gap.hpp"
 #include "summax/solve/components.hpp"
 #include "summax/solve/rounds.hpp"
 
@@ -16,15 +18,14 @@ namespace summax {
 inline Order cheap_order(const Model& model, Budget& budget) {
   constexpr Var kAlwaysTried = 200;
   double links = 0;
-  double entries = 0;
   for (FactorId id = 0; id < model.factor_count(); ++id) {
-    links += std::max<double>(std::ssize(model.scope(id)) - 1, 0);
-    entries += static_cast<double>(model.table_size(model.scope(id)));
+    const auto has_choice = [&](Var variable) { return model.states(variable) > 1; };
+    links += std::max<double>(std::ranges::count_if(model.scope(id), has_choice) - 1, 0);
   }
   if (model.variable_count() > kAlwaysTried && links > 1.6 * model.variable_count())
     return Order::none();
-  const double work =
-      std::min(1e5 + 100.0 * model.total_states() + 20 * entries, budget.memory_limit() / 16);
+  const double work = std::min(1e5 + 100.0 * model.total_states() + 20 * model.unshared_entries(),
+                               budget.memory_limit() / 16);
   Order order = find_order(model, {.max_table = work, .effort = 0}, budget);
   return order.cost.work <= work ? order : Order::none();
 }
@@ -45,7 +46,9 @@ inline OptimaResult maximise_up_to_rotation(const Model& model, Assignment start
   const auto reduction = restricted(
       model, 0, budget, [](Var variable, State state) { return variable > 0 || state == 0; });
   OptimaResult result = maximise_within(*reduction, start, goal, effort, budget);
-  if (!result.optima.empty()) result.optima = with_rotations(result.optima, labels);
+  if (result.optima.empty()) return result;
+  budget.require(labels * result.optima.bytes());
+  result.optima = with_rotations(result.optima, labels);
   return result;
 }
 
@@ -61,13 +64,18 @@ inline OptimaResult divide_and_maximise(const Model& model, const Assignment& st
   if (pieces.size() == pieces.items().size()) return unproved(model, start, Status::memory_limit);
   budget.check();
   if (std::ssize(pieces[0]) < model.variable_count()) {
-    const auto copy = budget.reserve(model.bytes());
     return Components(model, pieces, start, budget).solve(goal, effort);
   }
   // The simplifications copy the model, and it can be attacked without them.
   if (2 * model.bytes() > budget.memory_limit())
     return ConnectedSolver(model, start, goal, budget).solve(effort);
-  if (labels_rotate(model)) return maximise_up_to_rotation(model, start, goal, effort, budget);
+  if (labels_rotate(model)) {
+    // Fixing a variable that only constant tables hold would leave the rest rotating.
+    const std::optional<Model> sparser = drop_idle_axes(model, budget);
+    if (!sparser) return maximise_up_to_rotation(model, start, goal, effort, budget);
+    const auto copy = budget.reserve(sparser->bytes());
+    return maximise(*sparser, start, goal, effort, budget);
+  }
   if (const auto renumbered = renumbered_for_locality(model, budget)) {
     return maximise_within(*renumbered, start, goal, effort, budget);
   }
@@ -93,26 +101,37 @@ inline OptimaResult maximise(const Model& model, const Assignment& start, const 
 
 // Every optimum, or the best assignment and bound with the reason for stopping.
 inline OptimaResult all_optima(const Model& model, Budget& budget, const TieRule& ties = {}) {
-  return maximise(model, Assignment(model.variable_count(), 0), {true, ties}, kUntilDone, budget);
+  return with_clear_gap(ties, budget, [&](const TieRule& rule) {
+    return maximise(model, Assignment(model.variable_count(), 0), {true, rule}, kUntilDone, budget);
+  });
 }
 
-inline Solution find_map(const Model& model, Budget& budget) {
+inline Solution find_map(const Model& model, Budget& budget, Effort effort = kUntilDone) {
   if (!suits_sequential_trw(model)) {
-    return maximise(model, Assignment(model.variable_count(), 0), {}, kUntilDone, budget).best;
+    return maximise(model, Assignment(model.variable_count(), 0), {}, effort, budget).best;
   }
   // On an image a proof costs K^2 an edge where TRW costs K. So only a deadline asks for a proof,
   // and on the largest images the time goes to more TRW first.
   constexpr std::size_t kSmallImage = 1 << 15;
   constexpr std::size_t kLargeImage = 1 << 21;
-  const bool persist = budget.has_deadline() && model.total_states() > kLargeImage;
+  const bool timed = budget.has_deadline() && effort == kUntilDone;
+  const bool persist = timed && model.total_states() > kLargeImage;
   Solution labelled = persist ? sequential_trw(model, budget, 1000) : sequential_trw(model, budget);
-  const bool enough = model.total_states() > kSmallImage && !budget.has_deadline();
+  const bool enough = model.total_states() > kSmallImage && !timed;
   if (labelled.proved() || budget.expired() || (enough && labelled.possible())) return labelled;
   labelled.assignment.resize(model.variable_count());
-  Solution best = maximise(model, labelled.assignment, {}, kUntilDone, budget).best;
+  Solution best = maximise(model, labelled.assignment, {}, effort, budget).best;
   if (!best.proved()) best.bound = std::max(std::min(best.bound, labelled.bound), best.score);
   best.iterations += labelled.iterations;
   return best;
+}
+
+// Ends with the first round that has this much `work`. Infinite work is the whole of find_map.
+inline Solution find_map_within(const Model& model, double work, Budget& budget) {
+  if (work == kInfinity) return find_map(model, budget);
+  Effort effort = 0;
+  while (work_of_round(effort) < std::min(work, kLargestWork)) ++effort;
+  return find_map(model, budget, effort);
 }
 
 }  // namespace summax

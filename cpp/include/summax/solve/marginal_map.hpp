@@ -8,7 +8,7 @@ namespace summax {
 
 // `query` has a flag for each variable: nonzero if it is maximised, and zero if it is summed.
 inline MarginalMapResult marginal_map(const Model& model, Query query, Budget& budget) {
-  return marginal_map(model, query, MapSolver(find_map), budget);
+  return marginal_map(model, query, find_map_within, budget);
 }
 
 }  // namespace summax

@@ -3,6 +3,7 @@
 
 #include "summax/dual/mplp.hpp"
 #include "summax/optima/by_elimination.hpp"
+#include "summax/optima/clear_gap.hpp"
 
 namespace summax {
 
@@ -25,7 +26,10 @@ inline OptimaResult maximise_by_elimination(const Model& model, const Goal& goal
   Status status = Status::memory_limit;
   try {
     const Order order = find_order(model, {.max_table = budget.memory_left()}, budget);
-    if (order.found) return optima_by_elimination(model, order, Cutoff(model, goal), budget);
+    const auto solve = [&](const TieRule& ties) {
+      return optima_by_elimination(model, order, Cutoff(model, {goal.all, ties}), budget);
+    };
+    if (order.found) return with_clear_gap(goal.ties, budget, solve);
   } catch (const LimitReached& limit) {
     status = limit.status;
   }

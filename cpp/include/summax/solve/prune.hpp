@@ -53,7 +53,7 @@ inline std::vector<std::uint8_t> needed_states(const Model& model, const Assignm
   const Cutoff cutoff(model, goal);
   const bool ties_matter = goal.all || !cutoff.sums_suffice(score);
   const double margin = ties_matter ? std::nextafter(cutoff.margin().of_ties(score), kInfinity) : 0;
-  Dominance(model, alive).prune(start, margin, budget);
+  Dominance(model, alive, budget).prune(start, margin);
   return alive;
 }
 

@@ -26,7 +26,7 @@ class ConnectedSolver {
     Status status = Status::stalled;
     try {
       const auto memory = budget_.reserve(kIndexBytes * model_.factor_count());
-      terms_.emplace(model_);
+      terms_.emplace(model_, &budget_);
       budget_.check();
       run_rounds(effort);
       if (short_of_memory_) status = Status::memory_limit;
@@ -59,8 +59,8 @@ class ConnectedSolver {
   // Cheap and decisive stages come first.
   void run_round(const Round& round) {
     const auto improvable = [&] { return !done_ && !incumbent_.maximal(); };
-    if (dual_) attempt([&] { dual_->close_islands(round); });
-    if (dual_) attempt([&] { dual_->prune(round); });
+    if (has_dual()) attempt([&] { dual_->close_islands(round); });
+    if (has_dual()) attempt([&] { dual_->prune(round); });
     attempt([&] { buckets_.eliminate(round); });
     if (terms_->uniform_labels() == 2) {
       attempt(
@@ -74,16 +74,17 @@ class ConnectedSolver {
       annealing_gained_ = incumbent_.score() > score;
     }
     if (improvable() && round.last > 0) {
-      attempt(
-          [&] { search_->resolve(round, dual_ ? dual_->unsettled() : std::span<const Var>()); });
+      attempt([&] {
+        search_->resolve(round, has_dual() ? dual_->unsettled() : std::span<const Var>());
+      });
     }
     if (improvable() && round.number > 0 && buckets_.order() != nullptr) {
       attempt([&] { search_->resolve_around_cutsets(round, *buckets_.order()); });
     }
-    if (dual_) attempt([&] { dual_->tighten(round); });
-    if (dual_ && !cuts_ && round.number > 1 && improvable())
+    if (has_dual()) attempt([&] { dual_->tighten(round); });
+    if (has_dual() && !cuts_ && round.number > 1 && improvable())
       attempt([&] { dual_->search_favourites(round); });
-    if (dual_) attempt([&] { dual_->prune(round); });
+    if (has_dual()) attempt([&] { dual_->prune(round); });
     attempt([&] { constraints_.backtrack(round); });
     attempt([&] { search_buckets(near_proof() || buckets_gained_ ? round : round.quartered()); });
   }
@@ -91,12 +92,13 @@ class ConnectedSolver {
   void search_buckets(const Round& round) {
     if (!buckets_.can_search(round)) return;
     const double gap = incumbent_.gap();
-    const auto copy = budget_.reserve(model_.bytes());
-    const std::optional<Model> rebalanced = dual_ ? dual_->rebalanced() : std::nullopt;
+    const auto copy = budget_.reserve(has_dual() ? model_.unshared_bytes() : 0);
+    const std::optional<Model> rebalanced = has_dual() ? dual_->rebalanced() : std::nullopt;
     buckets_.search(round, rebalanced ? *rebalanced : model_);
     buckets_gained_ = !(incumbent_.gap() > 0.9 * gap);
   }
 
+  [[nodiscard]] bool has_dual() const { return dual_ && dual_->certified(); }
   bool near_proof() { return incumbent_.gap() < kNearProof * incumbent_.cutoff().unit(); }
 
   // A proof often comes all at once, after rounds with nothing to show. That is worth waiting for
@@ -107,12 +109,7 @@ class ConnectedSolver {
   template <class Stage>
   void attempt(Stage stage) {
     if (done_) return;
-    try {
-      stage();
-    } catch (const LimitReached& limit) {
-      if (limit.status != Status::memory_limit) throw;
-      short_of_memory_ = true;
-    }
+    if (!unless_out_of_memory(stage)) short_of_memory_ = true;
     done_ = incumbent_.finished();
   }
 

@@ -65,7 +65,7 @@ class SearchStage {
       Assignment assignment = incumbent_.assignment();
       resolve_windows(model_, terms_.incidence(),
                       scatter_windows(model_, terms_.incidence(), seeds, size, random_), assignment,
-                      subsolver(growth / 2 - 1 + growth / 3, budget_), budget_);
+                      subsolver(growth / 2 - 1 + growth / 3), budget_);
       incumbent_.offer(std::move(assignment));
       budget_.check();
       idle = incumbent_.score() > before ? 0 : idle + 1;
@@ -78,17 +78,18 @@ class SearchStage {
     const double variables = model_.variable_count();
     const double passes = std::sqrt(round.work / (3000 * variables));
     const double table =
-        std::min(3 * round.work / (passes * variables), budget_.memory_limit() / (64 * variables));
+        std::min(3 * round.work / (passes * variables), budget_.memory_left() / (64 * variables));
     const std::uint64_t seed = random_.bits();
     std::vector<Assignment> found(2, incumbent_.assignment());
-    parallel_for(budget_, found.size(), [&](std::size_t task) {
-      Random random(seed, task);
-      for (int pass = 1; pass <= passes; ++pass) {
-        resolve_around_cutset(model_, terms_.incidence(), tree, std::max(table, 2.0), found[task],
-                              random, budget_);
-        budget_.check();
-      }
-    });
+    parallel_subproblems(budget_, found.size(), 4 * model_.bytes(),
+                         [&](std::size_t task, Budget& own) {
+                           Random random(seed, task);
+                           for (int pass = 1; pass <= passes; ++pass) {
+                             resolve_around_cutset(model_, terms_.incidence(), tree,
+                                                   std::max(table, 2.0), found[task], random, own);
+                             own.check();
+                           }
+                         });
     for (const Assignment& assignment : found) incumbent_.merge(assignment);
   }
 

@@ -1,0 +1,102 @@
+// Takes the large penalties that must be paid out of a model, by a max elimination in long sums.
+// Each bucket becomes one table of what a state loses against the best one in its context. So the
+// best assignment loses nothing, and plain doubles serve for all that weigh anything beside it.
+#pragma once
+
+#include <ranges>
+#include <stdexcept>
+#include <vector>
+
+#include "summax/eliminate/bucket_tree.hpp"
+#include "summax/model/swamping.hpp"
+
+namespace summax {
+
+// How many entries a plain elimination gets through while this does one.
+inline constexpr double kRebasingWork = 50;
+
+class Rebaser {
+ public:
+  Rebaser(const Model& model, const Order& order, Budget& budget)
+      : model_(model),
+        memory_(budget, sizeof(double) * order.cost.work + sizeof(AccurateSum) * order.cost.stored),
+        tree_(model, order.require(), kInfinity, &budget),
+        pace_(&budget),
+        messages_(model.variable_count()),
+        assignment_(model.variable_count(), 0),
+        shifted_{model.without_factors(), {}} {
+    shifted_.model.reserve(0, 0, static_cast<std::size_t>(order.cost.work));
+  }
+
+  Shifted run() && {
+    for (const FactorId id : tree_.constants()) shifted_.offset += model_.factor(id)[0];
+    for (Var step = 0; step < model_.variable_count(); ++step) {
+      const Var variable = tree_.variable_at(step);
+      if (model_.states(variable) == 1) continue;
+      eliminate(variable);
+      if (tree_.parent(variable) == kNoVar) shifted_.offset += messages_[variable][0];
+    }
+    return std::move(shifted_);
+  }
+
+ private:
+  static constexpr double kMostRounding = 1e-11;
+
+  void eliminate(Var variable) {
+    const auto separator = tree_.separator(variable);
+    std::vector<Var> scope(separator.begin(), separator.end());
+    scope.push_back(variable);
+    double* loss = shifted_.model.new_factor(scope).data();
+    std::vector<AccurateSum> scores(model_.states(variable));
+    messages_[variable].resize(model_.table_size(separator));
+    for (const Var other : separator) assignment_[other] = 0;
+    for (AccurateSum& best : messages_[variable]) {
+      best += kForbidden;
+      for (State state = 0; state < std::ssize(scores); ++state) {
+        const AccurateSum& score = scores[state] = score_of(variable, state);
+        if (is_possible(score) && (!is_possible(best) || score.minus(best) > 0)) best = score;
+      }
+      for (const AccurateSum& score : scores) {
+        *loss++ = is_possible(score) ? score.minus(best) : kForbidden;
+      }
+      if (is_possible(best) && best.rounding() > kMostRounding) {
+        throw std::invalid_argument(
+            "large entries of many different sizes leave the small ones no precision");
+      }
+      for (const Var other : separator | std::views::reverse) {
+        if (++assignment_[other] < model_.states(other)) break;
+        assignment_[other] = 0;
+      }
+    }
+    tree_.for_each_child(variable, [&](Var child) { messages_[child] = {}; });
+  }
+
+  AccurateSum score_of(Var variable, State state) {
+    pace_(tree_.factors(variable).size());
+    assignment_[variable] = state;
+    AccurateSum score;
+    for (const FactorId id : tree_.factors(variable)) score += model_.entry(id, assignment_);
+    tree_.for_each_child(variable, [&](Var child) {
+      score += messages_[child][model_.index(tree_.separator(child), assignment_)];
+    });
+    return score;
+  }
+
+  static bool is_possible(const AccurateSum& score) { return score.value() > kForbidden; }
+
+  const Model& model_;
+  Budget::Reservation memory_;
+  BucketTree tree_;
+  Pacer pace_;
+  std::vector<std::vector<AccurateSum>> messages_;
+  Assignment assignment_;
+  Shifted shifted_;
+};
+
+// The result has the same buckets under `order`. Throws LimitReached, or std::invalid_argument if
+// even long sums are too short.
+inline Shifted rebased(const Model& model, const Order& order, Budget& budget) {
+  return Rebaser(model, order, budget).run();
+}
+
+}  // namespace summax

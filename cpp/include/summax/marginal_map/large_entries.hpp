@@ -1,0 +1,73 @@
+// Keeps marginal MAP true beside large entries. Those that every assignment has are taken out
+// first. If the answer still pays a large penalty, doubles cannot tell it from its rivals, so it is
+// found again in longer sums, or loses its proof.
+#pragma once
+
+#include <algorithm>
+#include <optional>
+
+#include "summax/eliminate/sum.hpp"
+#include "summax/marginal_map/query.hpp"
+
+namespace summax::marginal {
+
+// Nothing if that takes more than `max_work` or does not fit.
+inline std::optional<Solution> eliminate_rebased(const Model& model, Query query, double max_work,
+                                                 Budget& budget) {
+  try {
+    const double max_table = std::min(max_work, budget.memory_left() / sizeof(double));
+    const Order order = find_order(model, {.last = query, .max_table = max_table}, budget);
+    if (!order.found || order.cost.work > max_work) return {};
+    const Shifted shifted = rebased(model, order, budget);
+    const auto memory = budget.reserve(shifted.model.bytes());
+    Solution solution = eliminate_in_order(shifted.model, query, order, budget);
+    solution.bound = solution.score = shifted.restored(solution.score);
+    return solution;
+  } catch (const LimitReached&) {
+    return {};
+  }
+}
+
+inline void rescore(const Model& model, Query query, MarginalMapResult& result, Budget& budget) {
+  Solution& solution = result.solution;
+  try {
+    const Model given = given_query(model, query, solution.assignment, budget);
+    const SumResult sum = exact_sum(given, {.max_work = kMaxSumWork * kRebasingWork}, budget);
+    solution.score = sum.log_partition;
+    result.score_exact = sum.doubt == 0;
+  } catch (const LimitReached&) {
+    result.score_exact = false;
+  }
+  solution.bound = std::max(solution.bound, solution.score);
+}
+
+// Runs `solve(model, budget)`, and if need be an elimination of up to `max_work` entries.
+template <class Solve>
+MarginalMapResult beside_large_entries(const Model& model, Query query, double max_work,
+                                       Budget& budget, Solve solve) {
+  if (!has_large_entries(model) || trivial_bound(model) == kForbidden) return solve(model, budget);
+  const Shifted shifted = centred(model, budget);
+  const auto memory = budget.reserve(shifted.model.bytes());
+  const double offset = shifted.offset.value();
+  Budget own = budget.part();
+  own.relay(offset, offset + 2 * kEpsilon * std::abs(offset));
+  MarginalMapResult result = solve(shifted.model, own);
+  Solution& solution = result.solution;
+  const bool swamped =
+      solution.possible() && in_play_for_sum(shifted.model, solution.score).loss > kLargeEntry;
+  if (swamped && solution.proved()) {
+    solution.bound += 4 * Allowance(shifted.model)(solution.score);
+    solution.status = Status::stalled;
+  }
+  solution.score = shifted.restored(solution.score);
+  solution.bound = shifted.restored(solution.bound);
+  if (!swamped) return result;
+  if (const auto exact =
+          max_work > 0 ? eliminate_rebased(model, query, max_work, budget) : std::nullopt) {
+    return {*exact, true, {}};
+  }
+  if (result.score_exact) rescore(model, query, result, budget);
+  return result;
+}
+
+}  // namespace summax::marginal

@@ -1,0 +1,60 @@
+// Passes over a model's tables that look at a shared table once, however many factors scale it.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <map>
+#include <utility>
+
+#include "summax/model/model.hpp"
+
+namespace summax {
+
+// Calls `visit(factor, measure(table), scale)` for each factor, whose entries are `scale` times
+// those of `table`. The scale is positive, and 1 unless the table is shared.
+template <class Measure, class Visit>
+void for_each_measured(const Model& model, Measure measure, Visit visit) {
+  using Key = std::pair<const double*, double>;
+  std::map<Key, decltype(measure(Factor{}))> known;
+  auto latest = known.end();
+  for (FactorId id = 0; id < model.factor_count(); ++id) {
+    const Factor factor = model.factor(id);
+    if (!factor.shared) {
+      visit(factor, measure(factor), 1.0);
+      continue;
+    }
+    const double scale = factor.weight == 0 ? 1 : std::abs(factor.weight);
+    Factor table = factor;
+    table.weight /= scale;
+    const Key key{table.table.data(), table.weight};
+    if (latest == known.end() || latest->first != key) latest = known.find(key);
+    if (latest == known.end()) latest = known.emplace(key, measure(table)).first;
+    visit(factor, latest->second, scale);
+  }
+}
+
+// The sum over the factors of a measure that grows in step with their entries.
+template <class Measure>
+AccurateSum sum_measured(const Model& model, Measure measure) {
+  AccurateSum total;
+  for_each_measured(model, measure,
+                    [&](const Factor&, double value, double scale) { total += scale * value; });
+  return total;
+}
+
+inline double best_entry(const Factor& factor) {
+  double best = kForbidden;
+  for (std::size_t index = 0; index < factor.size(); ++index) best = std::max(best, factor[index]);
+  return best;
+}
+
+// Of those that are not forbidden, or infinity.
+inline double worst_entry(const Factor& factor) {
+  double worst = kInfinity;
+  for (std::size_t index = 0; index < factor.size(); ++index) {
+    if (factor[index] > kForbidden) worst = std::min(worst, factor[index]);
+  }
+  return worst;
+}
+
+}  // namespace summax

@@ -1,0 +1,107 @@
+// Whether large entries swamp the small ones that are added to them in doubles.
+// A penalty that no good assignment pays does no harm, however large, so each test is about the
+// entries in play at a given score.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "summax/base/budget.hpp"
+#include "summax/model/scale.hpp"
+
+namespace summax {
+
+// The largest numbers that assignments which reach some score can meet.
+struct InPlay {
+  double offset = 0;  // the size of a table's best entry
+  double loss = 0;    // an entry's distance below that
+
+  [[nodiscard]] double largest() const { return std::max(offset, loss); }
+};
+
+inline InPlay in_play(const Model& model, double score) {
+  const double top = trivial_bound(model);
+  // The score may itself be swamped.
+  const double reach = (top - score) * (1 + 1e-6) + 8 * kEpsilon * std::abs(top);
+  const auto extremes = [](const Factor& table) {
+    return std::pair(best_entry(table), worst_entry(table));
+  };
+  InPlay found;
+  Factor scanned;
+  for_each_measured(model, extremes, [&](const Factor& factor, auto own, double scale) {
+    const double best = scale * own.first;
+    const double spread = best - scale * own.second;
+    found.offset = std::max(found.offset, std::abs(best));
+    if (spread <= reach) {
+      found.loss = std::max(found.loss, spread);
+    } else if (factor.table.data() != scanned.table.data() || factor.weight != scanned.weight) {
+      scanned = factor;
+      for (std::size_t index = 0; index < factor.size(); ++index) {
+        if (best - factor[index] <= reach) found.loss = std::max(found.loss, best - factor[index]);
+      }
+    }
+  });
+  return found;
+}
+
+// For the terms that count in a sum whose log is `total`.
+inline InPlay in_play_for_sum(const Model& model, double total) {
+  constexpr double kVanishing = 40;
+  return in_play(model, total - log_size(model) - kVanishing);
+}
+
+inline bool has_large_entries(const Model& model) { return model.magnitude() > kLargeEntry / 2; }
+
+// For methods that normalise as they go, so that their errors stay local: true if `gap`, between
+// `score` and their bound, can only be rounding, and that rounding hides no real difference.
+inline bool is_only_rounding(const Model& model, double score, double gap) {
+  const Margin margin(model, {});
+  const double negligible = margin.negligible(typical_loss(model));
+  const double arithmetic = margin.of_arithmetic(score);
+  if (gap > std::max(negligible, 4 * arithmetic)) return false;
+  return 16 * kEpsilon * in_play(model, score).largest() <= negligible ||
+         8 * arithmetic <= score_step(model);
+}
+
+// Takes such a method's word that `solution` is optimal, unless large entries may have misled it.
+inline void prove_unless_swamped(const Model& model, Solution& solution) {
+  if (solution.possible() && is_only_rounding(model, solution.score, 0)) return solution.prove();
+  solution.status = Status::converged;
+  solution.bound = trivial_bound(model);
+  if (!solution.possible()) return;
+  const double error = 4 * Margin(model, {}).of_arithmetic(solution.score);
+  solution.bound = std::min(solution.bound, solution.score + error);
+}
+
+// A model whose scores are another's less `offset`.
+struct Shifted {
+  Model model;
+  AccurateSum offset;
+
+  [[nodiscard]] double restored(double score) const {
+    return (AccurateSum(offset) += score).value();
+  }
+};
+
+// Makes each table's best entry 0, so that no entries cancel. Some must be possible in each.
+inline Shifted centred(const Model& model, Budget& budget) {
+  budget.require(model.bytes());
+  Shifted shifted{model.without_factors(), {}};
+  Pacer pace(&budget);
+  const auto store = [&](const Factor& table) {
+    if (pace(table.size())) budget.require(shifted.model.bytes() + sizeof(double) * table.size());
+    const double best = best_entry(table);
+    const Model::TableId id = shifted.model.new_table(table.size());
+    const auto entries = shifted.model.entries(id, table.size());
+    for (std::size_t index = 0; index < table.size(); ++index) entries[index] = table[index] - best;
+    return std::pair(id, best);
+  };
+  for_each_measured(model, store, [&](const Factor& factor, auto stored, double scale) {
+    shifted.model.attach(factor.scope, stored.first, factor.rounding, factor.shared, scale);
+    shifted.offset += scale * stored.second;
+  });
+  return shifted;
+}
+
+}  // namespace summax
