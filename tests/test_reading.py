@@ -34,6 +34,11 @@ def read(tmp_path):
         ("uai", UAI),
         ("uai", " ".join(UAI.split())),
         ("uai", "c first\n" + UAI.replace("\n\n", "\nc 1 2 3\n# more\n") + "c last"),
+        ("uai", UAI + "\n0\n0\n"),
+        ("uai", UAI.replace("1 2\n\n", "1 2 # c given a and b\n\n")),
+        ("bif", BIF.replace("0.6; }", "0.6}").replace("0.2, 0.8;", "0.2, 0.8")),
+        ("bif", BIF.replace("{\n}", "{", 1)),
+        ("bif", BIF.replace("variable b", "Don't (ever) edit; see below.\nvariable b") + ";"),
         ("UAI.GZ", gzip.compress(UAI.encode())),
         ("uai.bz2", bz2.compress(UAI.encode())),
         ("bif.xz", lzma.compress(BIF.encode())),
@@ -70,8 +75,8 @@ def test_weights_beyond_a_double_keep_their_logs(read):
 
 
 def test_lg_holds_natural_logs(read):
-    model = read("uai.LG", "MARKOV 1 4 1 1 0 4 -inf +2.5 -1e3 1e-400")
-    assert scores(model).tolist() == [-np.inf, 2.5, -1000, 0]
+    model = read("uai.LG", "MARKOV 1 5 1 1 0 5 -inf -1e999 +2.5 -1e3 1e-400")
+    assert scores(model).tolist() == [-np.inf, -np.inf, 2.5, -1000, 0]
 
 
 def test_maxcut_scores_the_cut(read):
@@ -82,6 +87,43 @@ def test_maxcut_scores_the_cut(read):
 def test_ising_state_0_is_spin_down(read):
     a, b, c = 2 * np.indices((2, 2, 2)) - 1
     assert np.array_equal(-scores(read("ising", ISING)), -a * b + 0.5 * b * c + 0.25 * c)
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "clean"),
+    [
+        ("mc", MAXCUT, ("maxcut", MAXCUT)),
+        ("maxcut", MAXCUT.replace("4 3", "4 3 J"), ("maxcut", MAXCUT)),
+        ("maxcut", "4 3\n0 1 5\n1 2 -1.5\n2 0 2\n", ("maxcut", MAXCUT)),
+        ("maxcut", "3 2\n1 2\n2 3 # last\n", ("maxcut", "3 2\n1 2 1\n2 3 1\n")),
+        ("ising", "3 3\n" + ISING, ("ising", ISING)),
+        ("ising", "3 2 J\n" + ISING, ("ising", ISING)),
+        ("ising", "0 1 -1\n1 2 0.5\n2 2 0.25\n", ("ising", ISING)),
+        ("ising", "4 3\n" + ISING, ("ising", ISING + "4 4 0")),
+    ],
+)
+def test_other_layouts_of_edge_lists(read, suffix, text, clean):
+    assert np.array_equal(scores(read(suffix, text)), scores(read(*clean)))
+
+
+@pytest.mark.parametrize(
+    "states",
+    [
+        ("very low", "very", "very high"),
+        ("x[1]", "y(2)", "z|3"),
+        ("(0, 5]", "(5, 10]", "(10, inf)"),
+        ("[0;5[", "[5;10[", "[10;20]"),
+    ],
+)
+@pytest.mark.parametrize("name", ["wet grass", "a b", "dose (mg)"])
+@pytest.mark.parametrize("tables_first", [False, True])
+def test_bif_names_need_no_quotation_marks(read, name, states, tables_first):
+    renamed = dict(zip(["b", "low", "mid", "high"], [name, *states], strict=True))
+    cut = BIF.index("probability") * tables_first
+    text = re.sub(r"\b(b|low|mid|high)\b", lambda word: renamed[word[0]], BIF[cut:] + BIF[:cut])
+    model = read("bif", text)
+    assert (model.variables, model.states(name)) == (("a", name, "c"), states)
+    np.testing.assert_allclose(np.exp(scores(model)), JOINT, rtol=1e-14)
 
 
 def test_threads_do_not_change_a_large_model(tmp_path):
@@ -127,10 +169,19 @@ WIDE = " ".join(map(str, range(40)))
         ("lg", "MARKOV 1 1 1 1 0 1 inf", "a log within 1e290"),
         ("maxcut", MAXCUT[:-6], "line 3: expected 3 edges, not 2"),
         ("maxcut", MAXCUT + "1 4 1\n", "line 5: expected the end of the file after 3 edges"),
-        ("maxcut", MAXCUT.replace("1 2 5", "0 2 5"), "line 2: expected a vertex, from 1 to 4"),
+        ("maxcut", MAXCUT.replace("1 2 5", "0 4 5"), "line 2: .*4 vertices.* from 0 to 4"),
+        ("maxcut", MAXCUT.replace("1 2 5", "5 2 5"), "line 2: expected a vertex, from 0 to 4"),
+        ("maxcut", MAXCUT.replace("1 2 5", "2 2 5"), "line 2: a loop .*QUBO"),
+        ("maxcut", MAXCUT[:-3], "line 4: expected an edge's weight"),
+        ("maxcut", MAXCUT.replace("1 2 5", "1 2"), "line 3: expected the end of the line"),
+        ("maxcut", f"2 1\n1 2 {2**53 + 1}", "line 2: a double cannot hold the whole number"),
+        ("lg", f"MARKOV 1 1 1 1 0 1 -{10**23}", "a double cannot hold the whole number"),
+        ("uai", UAI + "0\n1 0 1", "line 14: expected the end of the file after the last table"),
+        ("uai", UAI.rstrip() + " 0", "line 12: expected the end of the file after the last table"),
         ("maxcut", ISING, "line 2: expected the end of the line"),
         ("maxcut", "1000000000000 0", "number of vertices, from 0 to 268435456"),
-        ("ising", MAXCUT, "line 1: expected an edge's weight, but found the end of the line"),
+        ("ising", MAXCUT[:-6], "declares 3 lines 'i j J', but there are 2"),
+        ("ising", "1 2 1\n2 3\n", "line 2: expected an edge's weight, but found the end of"),
         ("ising", "1 2 -inf", "an edge's weight within"),
         ("ising", "# nothing\n", "expected a line 'i j J'"),
         ("bif", "", "expected a network"),
@@ -141,7 +192,9 @@ WIDE = " ".join(map(str, range(40)))
         ("bif", BIF.replace("(no, mid)", "(no, odd)"), "line 13: .*'b' has no state 'odd'"),
         ("bif", BIF.replace("0.3, 0.6", "0.3"), "line 7: expected a weight, but found ';'"),
         ("bif", BIF.replace("0.6", "0.5, 0.1"), "line 7: expected ';'"),
-        ("bif", BIF.replace("off, on", "off, half on"), "line 5: .*2 states but lists 3"),
+        ("bif", BIF.replace("off, on", "off, half, on"), "line 5: .*2 states but lists 3"),
+        ("bif", BIF.replace("variable b", "varaible b"), "line 4: expected 'network', 'variable'"),
+        ("bif", "Only some words.", "expected a network"),
         ("bif", BIF.replace("off, on", "on, on"), "line 5: .*two states named 'on'"),
         ("bif", BIF.replace("variable b", "variable a"), "line 4: .*'a' is declared twice"),
         ("bif", BIF.replace("| a, b", "| a, d"), "line 8: variable 'd' is never declared"),
@@ -180,6 +233,8 @@ def test_input_beyond_the_memory_limit_is_refused(read, monkeypatch, suffix, tex
         ("2 1 2 0 1", {"b": "high", "a": "yes"}),
         ("\ufeff1\r\n2 1 2 0 1\r\n", {"b": "high", "a": "yes"}),
         ("c note\n1\n1 0", {"b": "low"}),
+        ("2\n0 1\n1 0", {"a": "yes", "b": "low"}),
+        ("2\n0\n1\n1\n0", {"a": "yes", "b": "low"}),
         ("1 0", {}),
         ("0\n2 0", {}),
     ],
@@ -198,6 +253,8 @@ def test_a_query_keeps_its_order(read, tmp_path):
         ("read_evidence", "", "expected a count"),
         ("read_evidence", "2 1 0", "needs 4 numbers after it, not 2"),
         ("read_evidence", "2\n1 0 0\n1 0 1", "several samples"),
+        ("read_evidence", "2\n0\n1 1 0", "line 1: .*several samples"),
+        ("read_evidence", "3\n0\n1 1 0\n0\n", "line 1: .*several samples"),
         ("read_evidence", "1\n3 0", "line 2: there is no variable 3"),
         ("read_evidence", "1\n0 2", "line 2: variable 'a' has no state 2"),
         ("read_evidence", "1\n0 -1", "line 2: expected a position, but found '-1'"),

@@ -31,6 +31,14 @@ def test_weighted_shared_tables_are_written_out(tmp_path):
     assert np.array_equal(scores(summax.read(tmp_path / "m", format="lg")), scores(model))
 
 
+def test_lg_keeps_huge_entries_and_spells_a_forbidden_one_as_a_number(tmp_path):
+    """toulbar2 takes -inf for 0."""
+    entries = [-np.inf, *np.random.default_rng(0).normal(size=60) * np.logspace(15, 30, 60)]
+    summax.write(summax.Model.pairwise([entries], [], np.empty(0), "log"), tmp_path / "m.lg")
+    assert scores(summax.read(tmp_path / "m.lg")).tolist() == entries
+    assert "\n-1e999 " in (tmp_path / "m.lg").read_text()
+
+
 def test_bif_keeps_names_and_short_decimals(tmp_path):
     text = BIF.replace(" b ", " température ").replace("low", "<5").replace("mid", "5-10")
     text = text.replace("high", "table").replace("off", '"a, (b) // c"').replace("\n", "\r\n")

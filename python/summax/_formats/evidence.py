@@ -35,11 +35,28 @@ class _Numbers:
         return position
 
 
+def _has_several_samples(numbers: _Numbers) -> bool:
+    """True if the numbers are a count of samples and then those samples, each starting a line."""
+    values, lines = numbers.values, numbers.lines
+    if not 2 <= values[0] < len(values) or len(set(lines)) == len(lines):
+        return False
+    place = 1
+    for _ in range(values[0]):
+        if place >= len(values) or lines[place] == lines[place - 1]:
+            return False
+        place += 1 + 2 * values[place]
+    return place == len(values)
+
+
 def _first_pair(numbers: _Numbers) -> int:
     """Where the pairs start. The two layouts differ in the parity of their length."""
     values = numbers.values
     if values[0] == 0:
         return len(values)
+    if _has_several_samples(numbers):
+        raise numbers.refusal(
+            0, f"a file of several samples must be split, and this has {values[0]}"
+        )
     if len(values) == 1 + 2 * values[0]:
         return 1
     if values[0] == 1 and len(values) > 1 and len(values) == 2 + 2 * values[1]:

@@ -12,6 +12,7 @@ from .._memory import default_memory_limit
 FilePath: TypeAlias = str | os.PathLike[str]
 
 _COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+_OTHER_EXTENSIONS = {"mc": "maxcut"}
 _BLOCK_BYTES = 1 << 22
 # The bytes, their text and the model that it describes must all fit.
 _SHARE_OF_MEMORY = 0.25
@@ -21,10 +22,11 @@ def format_of(path: Path, given: str | None, known: Sequence[str]) -> str:
     if given is None:
         plain = path.with_suffix("") if path.suffix.lower() in _COMPRESSORS else path
         implied = plain.suffix[1:].lower()
+        implied = _OTHER_EXTENSIONS.get(implied, implied)
         if implied not in known:
             raise ValueError(f"{path}: the name gives no format; choose one of {', '.join(known)}")
         return implied
-    if given.lower() not in known:
+    if not isinstance(given, str) or given.lower() not in known:
         raise ValueError(f"format is {given!r}, not one of {', '.join(known)}")
     return given.lower()
 

@@ -28,7 +28,7 @@ class BifReader {
 
   NamedModel read() && {
     std::vector<BifScanner> early;  // tables that come before one of their variables
-    if (in_.at_word().at_end()) in_.expected("a network");
+    bool any_network = false;
     while (!in_.at_word().at_end()) {
       if (++blocks_ % 256 == 0) budget_.check();
       if (in_.accept_keyword("variable")) {
@@ -42,11 +42,13 @@ class BifReader {
           skip_block();
         }
       } else if (in_.accept_keyword("network")) {
-        skip_block();
-      } else {
+        skip_network();
+        any_network = true;
+      } else if (!in_.accept(';') && !in_.accept_prose()) {
         in_.expected("'network', 'variable' or 'probability'");
       }
     }
+    if (!any_network && variables_.empty() && early.empty()) in_.expected("a network");
     const BifScanner end = in_;
     for (const BifScanner& start : early) {
       in_ = start;
@@ -68,18 +70,32 @@ class BifReader {
   }
 
   void skip_block() {
-    while (!in_.accept('{')) {
-      if (!in_.accept(')') && !in_.accept('|')) in_.name("'{'");
-    }
+    while (!in_.accept('{')) in_.skip_word("'{'");
     while (!in_.accept('}')) {
-      if (in_.accept_property() || in_.accept('(') || in_.accept(')') || in_.accept(';')) continue;
-      in_.name("'}'");
+      if (!in_.accept_property()) in_.skip_word("'}'");
     }
+  }
+
+  // Its closing brace may be missing.
+  void skip_network() {
+    const auto at_block = [&] {
+      BifScanner ahead = in_;
+      return ahead.accept_keyword("variable") || ahead.accept_keyword("probability");
+    };
+    while (!in_.accept('{')) in_.skip_word("'{'");
+    while (!in_.accept('}') && !at_block()) {
+      if (!in_.accept_property()) in_.skip_word("'}'");
+    }
+  }
+
+  std::string_view noted(std::string_view name) {
+    if (!BifScanner::is_one_word(name)) longest_phrase_ = std::max(longest_phrase_, name.size());
+    return name;
   }
 
   void read_variable() {
     const Var variable = model_.variable_count();
-    variables_.push_back(in_.name("a variable's name"));
+    variables_.push_back(noted(in_.name_before_block("a variable's name")));
     if (!positions_.emplace(variables_.back(), variable).second) {
       in_.fail(named(variable) + " is declared twice");
     }
@@ -102,10 +118,10 @@ class BifReader {
     in_.require('{');
     in_.located([&] { model_.add_variable(size); });
     const std::size_t first = states_.size();
-    while (!in_.accept('}')) states_.push_back(in_.name("a state's name or '}'"));
+    for (const std::string_view name : in_.names_in_block(size)) states_.push_back(noted(name));
     if (std::cmp_not_equal(states_.size() - first, size)) {
       in_.fail(named(variable) + " declares " + std::to_string(size) + " states but lists " +
-               std::to_string(states_.size() - first) + " (a name with a space needs quotes)");
+               std::to_string(states_.size() - first));
     }
     for (State state = 0; state < size; ++state) {
       const std::string_view name = states_[first + state];
@@ -133,7 +149,9 @@ class BifReader {
     scope_.clear();
     in_.require('(');
     do {
-      const std::string_view name = in_.name("a variable's name");
+      const std::string_view name =
+          in_.known_name("a variable's name", longest_phrase_,
+                         [&](auto text) { return positions_.contains(text); });
       const auto found = positions_.find(name);
       if (found == positions_.end()) {
         unknown_ = name;
@@ -186,7 +204,9 @@ class BifReader {
   std::size_t read_row_label() {
     std::size_t row = 0;
     for (const Var parent : std::span(scope_).first(scope_.size() - 1)) {
-      const std::string_view name = in_.name("a parent's state");
+      const std::string_view name =
+          in_.known_name("a parent's state", longest_phrase_,
+                         [&](auto text) { return find_state(parent, text) != kNoState; });
       const State state = find_state(parent, name);
       if (state == kNoState) in_.fail(named(parent) + " has no state " + quoted(name));
       row = row * model_.states(parent) + state;
@@ -215,10 +235,10 @@ class BifReader {
     const std::size_t width = table.size() / rows;
     for (std::size_t state = 0; state < width; ++state) {
       for (std::size_t row = 0; row < rows; ++row) {
-        table[row * width + state] = in_.at_word().log_of_weight(",;/");
+        table[row * width + state] = in_.at_word().log_of_weight(",;/}");
       }
     }
-    in_.require(';');
+    if (in_.at_word().peek() != '}' && in_.peek() != '(') in_.require(';');
   }
 
   // Peels off variables that have no children left. Whatever stays is in a cycle or above one.
@@ -254,6 +274,7 @@ class BifReader {
   std::vector<std::string_view> variables_;
   std::vector<std::string_view> states_;
   Positions positions_;
+  std::size_t longest_phrase_ = 0;  // of the names that are more than one word
   std::unordered_map<Var, Positions> many_states_;
   std::vector<FactorId> tables_;  // each variable's own
   // The block being read.

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <string_view>
+#include <vector>
 
 #include "summax/formats/scanner.hpp"
 
@@ -55,6 +56,63 @@ class BifScanner : public Scanner {
     return word;
   }
 
+  // Passes a word or a mark, but no brace.
+  void skip_word(std::string_view what) {
+    const bool mark = std::string_view("()[];|").find(at_word().peek()) != std::string_view::npos;
+    mark ? advance(1) : static_cast<void>(name(what));
+  }
+
+  // Many writers leave out the quotation marks of a name that holds spaces or brackets. This reads
+  // one that a '{' follows.
+  std::string_view name_before_block(std::string_view what) {
+    if (at_word().peek() == '"') return name(what);
+    const std::string_view text =
+        take_to([](char letter) { return letter == '{' || letter == '}' || is_line_end(letter); });
+    if (text.empty()) expected(what);
+    return text;
+  }
+  // The names up to and past a '}', of which there should be `count`. Spaces part them if that
+  // gives as many, and otherwise commas do, or only the commas outside brackets.
+  std::vector<std::string_view> names_in_block(std::size_t count) {
+    const BifScanner start = *this;
+    std::vector<std::string_view> names;
+    while (at_word().peek() == '"' || !BifScanner(*this).bare_word().empty())
+      names.push_back(name("a name"));
+    if (peek() == '}' && names.size() == count) {
+      advance(1);
+      return names;
+    }
+    for (const bool nested : {false, true}) {
+      *this = start;
+      names.clear();
+      while (!accept('}'))
+        names.push_back(peek() == '"' ? name("a name") : name_before_comma(nested));
+      if (names.size() == count) break;
+    }
+    return names;
+  }
+  // The longest name here, of at most `longest` letters, that `is_known`; or else the next word.
+  template <class IsKnown>
+  std::string_view known_name(std::string_view what, std::size_t longest, IsKnown is_known) {
+    const std::string_view text = at_word().rest();
+    for (std::size_t size = std::min(longest, text.size()); size > 0; --size) {
+      const bool ends = size == text.size() || kEndsWord[static_cast<unsigned char>(text[size])];
+      if (!ends || !is_known(text.substr(0, size))) continue;
+      advance(size);
+      return text.substr(0, size);
+    }
+    return name(what);
+  }
+  static bool is_one_word(std::string_view text) { return BifScanner(text).bare_word() == text; }
+
+  // A line of prose. One with a brace is more likely a block with a misspelt keyword.
+  bool accept_prose() {
+    BifScanner after = at_word();
+    if (after.skip_line().find_first_of("{}") != std::string_view::npos) return false;
+    *this = after;
+    return true;
+  }
+
   // A property is free text up to a semicolon outside quotation marks.
   bool accept_property() {
     if (!accept_keyword("property")) return false;
@@ -79,6 +137,27 @@ class BifScanner : public Scanner {
 
   [[nodiscard]] bool at_comment() const {
     return peek() == '/' && (rest().starts_with("//") || rest().starts_with("/*"));
+  }
+  // Up to a letter that `ends` it or a comment, without the spaces before that.
+  template <class Ends>
+  std::string_view take_to(Ends ends) {
+    const char* first = rest().data();
+    const char* last = first;
+    for (; !at_end() && !at_comment() && !ends(peek()); advance(1)) {
+      if (!is_space(peek())) last = rest().data() + 1;
+    }
+    return {first, last};
+  }
+  std::string_view name_before_comma(bool nested) {
+    int depth = 0;
+    const std::string_view text = take_to([&](char letter) {
+      if (nested)
+        depth +=
+            (letter == '(' || letter == '[' ? 1 : 0) - (letter == ')' || letter == ']' ? 1 : 0);
+      return letter == '{' || letter == '}' || is_line_end(letter) || (letter == ',' && depth <= 0);
+    });
+    if (text.empty()) expected("a state's name or '}'");
+    return text;
   }
   std::string_view bare_word() {
     const char* first = rest().data();

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <charconv>
 #include <cmath>
 #include <cstdint>
@@ -62,8 +63,11 @@ class Scanner {
   void skip_spaces() {
     take_while([](char letter) { return is_space(letter); });
   }
-  void skip_line() {
-    take_while([](char letter) { return !is_line_end(letter); });
+  void skip_blanks() {
+    take_while([](char letter) { return is_space(letter) && !is_line_end(letter); });
+  }
+  std::string_view skip_line() {
+    return take_while([](char letter) { return !is_line_end(letter); });
   }
 
   [[noreturn]] void fail(const std::string& cause) const {
@@ -106,15 +110,17 @@ class Scanner {
     return value;
   }
 
-  // A finite number, or -inf where `may_forbid`.
+  // A finite number, or where `may_forbid`, -inf or a number too far below zero for a double.
   double real(std::string_view what, bool may_forbid, std::string_view stops = {}) {
     double value = 0;
     const auto [last, error] = std::from_chars(after_plus(), end_, value);
     if (error == std::errc::invalid_argument || !stops_at(last, stops)) expected(what);
     const bool overflows = error != std::errc() && !(log_in_parts(last) < 0);
-    if (overflows || !Model::is_valid_entry(value) || (value == kForbidden && !may_forbid)) {
+    if (overflows) value = peek() == '-' ? kForbidden : kInfinity;
+    if (!Model::is_valid_entry(value) || (value == kForbidden && !may_forbid)) {
       expected(std::string(what) + " within 1e290 of zero");
     }
+    if (std::abs(value) >= 0x1p53 && value != kForbidden) require_exact(value, last);
     next_ = last;
     return value;
   }
@@ -141,6 +147,18 @@ class Scanner {
   }
   [[nodiscard]] bool stops_at(const char* place, std::string_view stops) const {
     return place == end_ || is_space(*place) || stops.find(*place) != std::string_view::npos;
+  }
+  // Rounding a whole number would make different costs equal.
+  void require_exact(double value, const char* last) const {
+    std::string_view digits(next_, last);
+    digits.remove_prefix(digits.find_first_not_of("+-0"));
+    if (digits.find_first_of(".eE") != std::string_view::npos) return;
+    std::array<char, 300> held;
+    char* end =
+        std::to_chars(held.begin(), held.end(), std::abs(value), std::chars_format::fixed, 0).ptr;
+    if (digits == std::string_view(held.begin(), end)) return;
+    fail("a double cannot hold the whole number " + quoted(digits) +
+         "; add '.0' to have it rounded");
   }
   // The log of the magnitude of the number before `last`, by digits and exponent, or NaN.
   [[nodiscard]] double log_in_parts(const char* last) const {

@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "summax/base/parallel.hpp"
-#include "summax/formats/scanner.hpp"
+#include "summax/formats/uai_dialects.hpp"
 
 namespace summax {
 namespace formats {
@@ -15,13 +15,17 @@ namespace formats {
 class UaiReader {
  public:
   UaiReader(std::string_view text, bool logs, Budget& budget)
-      : in_(text), logs_(logs), budget_(budget) {}
+      : text_(text), in_(text), logs_(logs), budget_(budget) {}
 
   Model read() && {
     read_kind();
     read_variables();
     read_scopes();
     read_tables();
+    if (bayes_ && !logs_) {
+      pyagrum_.order_parents(model_, text_);
+      refuse_pgmpy_order(model_, text_);
+    }
     return std::move(model_);
   }
 
@@ -40,6 +44,13 @@ class UaiReader {
   }
   static bool at_c_comment(const Scanner& in) { return in.peek() == 'c' || in.peek() == 'C'; }
 
+  // The rest of the line, if that is a comment.
+  static std::string_view comment_after(Scanner in) {
+    Scanner ahead = in;
+    ahead.skip_blanks();
+    return ahead.peek() == '#' ? in.skip_line() : "";
+  }
+
   void require_room(std::size_t words, const char* what) {
     if (words > in_.rest().size() / 2) {
       const std::string count = std::to_string(words);
@@ -51,12 +62,14 @@ class UaiReader {
   void read_kind() {
     Scanner after = at_word(in_);
     const auto word = after.take_while([](char letter) { return !is_space(letter); });
-    if (!is_keyword(word, "markov") && !is_keyword(word, "bayes")) in_.expected("MARKOV or BAYES");
+    bayes_ = is_keyword(word, "bayes");
+    if (!is_keyword(word, "markov") && !bayes_) in_.expected("MARKOV or BAYES");
     in_ = after;
   }
 
   void read_variables() {
     const auto count = at_word(in_).integer("the number of variables", 0, kMaxVariables);
+    pyagrum_.after_variable_count(comment_after(in_));
     require_room(count, "variables");
     for (std::int64_t variable = 0; variable < count; ++variable) {
       const auto states = at_word(in_).integer("a variable's number of states", 1, kMaxStates);
@@ -78,6 +91,7 @@ class UaiReader {
       for (Var& variable : scope) {
         variable = static_cast<Var>(at_word(in_).integer("a variable", 0, variables - 1));
       }
+      pyagrum_.after_scope(comment_after(in_));
       in_.located([&] {
         const std::size_t size = model_.checked_table_size(scope);
         model_.attach(scope, table_words_.back() - factor, logs_ ? kDecimalLogs : kDecimalWeights);
@@ -105,8 +119,21 @@ class UaiReader {
     for (const std::exception_ptr& fault : faults) {
       if (fault) std::rethrow_exception(fault);
     }
-    Scanner& after = at_word(pieces.back().in);
-    if (!after.at_end()) after.expected("the end of the file after the last table");
+    read_end(pieces.back().in);
+  }
+
+  // Some files end with lines of zeros, which say that there is no evidence and no query. Any other
+  // number shows that a count was wrong.
+  static void read_end(Scanner in) {
+    in.skip_blanks();
+    const bool own_line = is_line_end(in.peek()) || in.peek() == '#' || at_c_comment(in);
+    while (!at_word(in).at_end()) {
+      Scanner after = in;
+      if (!own_line || after.take_while([](char letter) { return !is_space(letter); }) != "0") {
+        in.expected("the end of the file after the last table");
+      }
+      in = after;
+    }
   }
 
   // Counting words is far quicker than converting them, and lets each thread know its place.
@@ -147,6 +174,7 @@ class UaiReader {
       if (word == table_words_[factor]) {
         const auto size = static_cast<std::int64_t>(table_words_[factor + 1] - word - 1);
         at_word(in).integer("the size of a table", size, size);
+        pyagrum_.after_table_size(in, comment_after(in), model_, static_cast<FactorId>(factor));
         ++word;
       }
       for (const auto stop = std::min(end_word, table_words_[factor + 1]); word < stop; ++word) {
@@ -158,8 +186,11 @@ class UaiReader {
     piece.in = in;
   }
 
+  std::string_view text_;
   Scanner in_;
   bool logs_;
+  bool bayes_ = false;
+  PyAgrumOrder pyagrum_;
   Budget& budget_;
   Model model_;
   std::vector<std::size_t> table_words_{0};  // where each table starts, and the last one ends

@@ -91,7 +91,9 @@ void write_uai(const Model& model, bool logs, Sink sink) {
     text += '\n';
     put(std::ssize(factor.table), true);
     for (std::size_t index = 0; index < factor.size(); ++index) {
-      if (logs) {
+      if (logs && factor[index] == kForbidden) {
+        text += "-1e999";  // every reader takes this for minus infinity, and toulbar2 misreads -inf
+      } else if (logs) {
         formats::append(text, factor[index] + 0.0);  // no "-0"
       } else {
         formats::append_weight(text, factor[index]);

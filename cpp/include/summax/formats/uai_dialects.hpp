@@ -1,0 +1,146 @@
+// UAI files whose tables are not in the standard order, as pyAgrum and pgmpy write them.
+// A file that is surely pyAgrum's is read in its order. One that only may be, or pgmpy's, is
+// refused.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <ranges>
+#include <stdexcept>
+#include <string_view>
+#include <vector>
+
+#include "summax/formats/scanner.hpp"
+
+namespace summax::formats {
+
+// pyAgrum's first variable changes fastest, after the child if there is one. Only its comments
+// tell.
+class PyAgrumOrder {
+ public:
+  // Each takes the rest of the line after what it names, if that is a comment.
+  void after_variable_count(std::string_view line) { signed_ = line.find("# nbr Nodes") != kNone; }
+  void after_scope(std::string_view line) {
+    if (!named_) return;
+    const std::string_view comment = comment_in(line);
+    const bool spaced_so = line.starts_with("   # ");
+    spaced_so_ = spaced_so_ && spaced_so;
+    named_ = named_ && (spaced_so || (!comment.empty() && comment.find_first_of(" \t(|") == kNone));
+  }
+  // As in "12 # {2, 0, 1}".
+  void after_table_size(const Scanner& in, std::string_view line, Model& model, FactorId id) const {
+    if ((line.empty() && !signed_) || model.scope(id).size() < 2) return;
+    const std::vector<Var> listed = variables_in(comment_in(line));
+    const std::span<Var> scope = model.edit_scope(id);
+    if (!std::ranges::is_permutation(listed, scope)) {
+      if (signed_) in.fail("pyAgrum wrote this file, but this table lacks its comment '# {...}'");
+    } else if (signed_) {
+      std::ranges::reverse_copy(listed, scope.begin());
+    } else if (!std::ranges::equal(listed | std::views::reverse, scope)) {
+      in.fail(
+          std::string("the comment is like those by which pyAgrum gives a table another order") +
+          kWayOut);
+    }
+  }
+
+  // For a BAYES file, in which pyAgrum names the child after each scope.
+  void order_parents(Model& model, std::string_view text) const {
+    const bool surely = spaced_so_ && (text.find("\n  ") != kNone || text.find("\r  ") != kNone);
+    for (FactorId id = 0; named_ && id < model.factor_count(); ++id) {
+      const std::span<Var> scope = model.edit_scope(id);
+      if (scope.size() < 3) continue;
+      if (!surely) {
+        throw std::invalid_argument(
+            std::string("each scope is followed by a name, as where pyAgrum has written the "
+                        "parents in another order") +
+            kWayOut);
+      }
+      std::ranges::reverse(scope.first(scope.size() - 1));
+    }
+  }
+
+ private:
+  static constexpr auto kNone = std::string_view::npos;
+  static constexpr const char* kWayOut =
+      "; if pyAgrum wrote the file, save it again or use from_pyagrum, and if not, delete these "
+      "comments";
+
+  static std::string_view comment_in(std::string_view line) {
+    const std::size_t mark = line.find_first_not_of(" \t");
+    if (mark == kNone || line[mark] != '#') return {};
+    const std::size_t first = line.find_first_not_of(" \t", mark + 1);
+    return first == kNone ? "" : line.substr(first, line.find_last_not_of(" \t") + 1 - first);
+  }
+
+  static std::vector<Var> variables_in(std::string_view comment) {
+    std::vector<Var> variables;
+    if (!comment.starts_with('{') || !comment.ends_with('}')) return variables;
+    const char* end = comment.data() + comment.size();
+    for (const char* next = comment.data(); next != end; ++next) {
+      Var variable = 0;
+      const auto [last, error] = std::from_chars(next, end, variable);
+      if (error != std::errc()) continue;
+      variables.push_back(variable);
+      next = last;
+    }
+    return variables;
+  }
+
+  bool signed_ = false;  // by the comment in a MARKOV file's header
+  bool named_ = true;
+  bool spaced_so_ = true;
+};
+
+// The most by which a conditional distribution misses 1, if the child changes fastest or slowest.
+inline double largest_miss(const Model& model, bool child_slowest, double enough) {
+  double miss = 0;
+  for (FactorId id = 0; id < model.factor_count() && miss <= enough; ++id) {
+    const Factor factor = model.factor(id);
+    if (factor.arity() < 2) continue;
+    const std::size_t states = model.states(factor.scope.back());
+    const std::size_t rows = factor.size() / states;
+    for (std::size_t row = 0; row < rows && miss <= enough; ++row) {
+      double total = 0;
+      for (std::size_t state = 0; state < states; ++state) {
+        total += std::exp(factor[child_slowest ? state * rows + row : row * states + state]);
+      }
+      miss = std::max(miss, std::abs(total - 1));
+    }
+  }
+  return miss;
+}
+
+// True if no table changes when its first variable is taken to change fastest.
+inline bool reads_the_same_backwards(const Model& model) {
+  for (FactorId id = 0; id < model.factor_count(); ++id) {
+    const Factor factor = model.factor(id);
+    for (std::size_t index = 0; index < factor.size(); ++index) {
+      std::size_t mirrored = 0;
+      std::size_t rest = index;
+      for (const Var variable : factor.scope | std::views::reverse) {
+        mirrored = mirrored * model.states(variable) + rest % model.states(variable);
+        rest /= model.states(variable);
+      }
+      if (factor[index] != factor[mirrored]) return false;
+    }
+  }
+  return true;
+}
+
+// pgmpy's BAYES files have the child slowest, and leave no mark but their sums and their line ends.
+inline void refuse_pgmpy_order(const Model& model, std::string_view text) {
+  constexpr double kRounded = 0.02;
+  const double miss = largest_miss(model, true, kRounded);
+  if (miss > kRounded) return;
+  const double explained = 10 * miss + 1e-6;
+  const bool laid_out_so = !is_space(text.back()) && std::ranges::count(text, '\n') ==
+                                                         4 + 3 * std::int64_t{model.factor_count()};
+  if (largest_miss(model, false, explained) <= explained && !laid_out_so) return;
+  if (reads_the_same_backwards(model)) return;
+  throw std::invalid_argument(
+      "the tables sum to 1 with the child changing slowest, as pgmpy writes them, but in UAI it "
+      "changes fastest; use from_pgmpy or save the network as BIF, or to read the file in the "
+      "standard order, change BAYES to MARKOV");
+}
+
+}  // namespace summax::formats
