@@ -1,4 +1,5 @@
 import itertools
+import re
 
 import networkx as nx
 import numpy as np
@@ -124,3 +125,113 @@ def test_malformed_networkx_graphs(edges, message):
     graph.add_edges_from(edges)
     with pytest.raises(ValueError, match=message):
         summax.from_networkx(graph, "log")
+
+
+@pytest.mark.parametrize(
+    ("keyword", "name"),
+    [
+        ("weight", "wieght"),
+        ("weight", "weight"),
+        ("weight", len),
+        ("unary", "feild"),
+        ("unary", [0, 1]),
+        ("states", 3),
+    ],
+)
+def test_a_networkx_attribute_that_is_nowhere_is_refused(keyword, name):
+    graph = nx.Graph([(0, 1, {"w": 3})])
+    with pytest.raises(ValueError, match=keyword):
+        summax.from_networkx(graph, "log", table=np.eye(2), **{keyword: name})
+
+
+def test_an_unweighted_networkx_graph_weighs_1():
+    model = summax.from_networkx(nx.path_graph(2), "log", table=np.eye(2), weight="weight")
+    assert np.array_equal(scores(model), np.eye(2))
+
+
+def pgmpy_network(*tables):
+    """Each is the child and its parents, a table with those axes, and any state names."""
+    from pgmpy.factors.discrete import TabularCPD
+    from pgmpy.models import DiscreteBayesianNetwork
+
+    network = DiscreteBayesianNetwork()
+    for (child, *parents), table, *names in tables:
+        size, *sizes = np.shape(table)
+        network.add_node(child)
+        network.add_edges_from((parent, child) for parent in parents)
+        network.add_cpds(
+            TabularCPD(child, size, np.reshape(table, (size, -1)), parents, sizes, *names)
+        )
+    return network
+
+
+def test_pgmpy_tables_that_pgmpy_rejects_are_refused():
+    with pytest.raises(ValueError, match="'b' does not sum to 1"):
+        summax.from_pgmpy(pgmpy_network(("a", [0.5, 0.5]), ("ba", [[0.9, 0.1], [0.4, 0.6]])))
+    network = pgmpy_network(("a", [0.5, 0.5]), ("ba", np.eye(2)))
+    network.remove_edge("a", "b")
+    with pytest.raises(ValueError, match="not its parents"):
+        summax.from_pgmpy(network)
+
+
+def test_pgmpy_own_numbers_are_not_taken_for_names():
+    child = ("ba", [[0.9, 0.2], [0.1, 0.8]])
+    model = summax.from_pgmpy(pgmpy_network(("a", [1, 0], {"a": [True, False]}), child))
+    assert summax.marginals(model)["b"] == pytest.approx([0.9, 0.1])
+    with pytest.raises(ValueError, match="variable 'a' has states"):
+        summax.from_pgmpy(pgmpy_network(("a", [1, 0], {"a": [1, 0]}), child))
+
+
+@pytest.mark.parametrize(
+    ("table", "refused"),
+    [
+        ([[0.9, 0.2], [0.1, 0.8]], True),
+        ([[0.505, 0.51], [0.495, 0.49]], True),
+        ([[0.1, 0.2, 0.7], [0.7, 0.1, 0.2], [0.2, 0.7, 0.1]], True),
+        ([[0.9, 0.1], [0.1, 0.9]], False),
+    ],
+)
+def test_uai_from_pgmpy_is_refused_where_its_order_matters(tmp_path, table, refused):
+    from pgmpy.readwrite import UAIWriter
+
+    prior = np.full(len(table), 1 / len(table))
+    text = str(UAIWriter(pgmpy_network(("a", prior), ("ba", table))))
+    if refused:
+        with pytest.raises(ValueError, match=r"as pgmpy writes them.*from_pgmpy"):
+            summax.read(saved(tmp_path, "m.uai", text))
+    model = summax.read(
+        saved(tmp_path, "m.uai", text.replace("BAYES", "MARKOV") if refused else text)
+    )
+    np.testing.assert_allclose(np.exp(scores(model)), prior[:, None] * table)
+
+
+@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("directed", [True, False])
+def test_uai_from_pyagrum_is_read_in_its_own_order(tmp_path, directed, line_end):
+    import pyagrum
+
+    pyagrum.initRandom(1)
+    network, save = pyagrum.fastBN("a[2];b[3];c[4];d[2];d->c;a->c;b->c;a->b"), pyagrum.saveBN
+    if not directed:
+        network, save = pyagrum.MarkovRandomField.fromBN(network), pyagrum.saveMRF
+    save(network, str(tmp_path / "m.uai"))
+    text = (tmp_path / "m.uai").read_text()
+    model = summax.read(saved(tmp_path, "m.uai", text.replace("\n", line_end)))
+    np.testing.assert_allclose(scores(model), scores(summax.from_pyagrum(network)), atol=1e-4)
+    retyped = re.sub(" +", " ", text).replace("# nbr Nodes", "")
+    with pytest.raises(ValueError, match=r"pyAgrum.*delete these comments"):
+        summax.read(saved(tmp_path, "m.uai", retyped))
+
+
+def test_pyagrum_nodes_that_compute_their_tables():
+    import pyagrum
+
+    network = pyagrum.fastBN("a;b")
+    gate = network.addOR(pyagrum.LabelizedVariable("gate", "", 2))
+    noisy = network.addNoisyORNet(pyagrum.LabelizedVariable("noisy", "", 2), 0.1)
+    for cause, strength in enumerate([0.8, 0.5]):
+        network.cpt(cause).fillWith([0.5, 0.5])
+        network.addArc(cause, gate)
+        network.addWeightedArc(cause, noisy, strength)
+    result = summax.marginals(summax.from_pyagrum(network))
+    assert [result["gate"][1], result["noisy"][1]] == pytest.approx([0.75, 0.595])

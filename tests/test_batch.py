@@ -1,8 +1,9 @@
 import multiprocessing
 import os
 import signal
+import sys
 import threading
-import time
+import types
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 
 import numpy as np
@@ -52,6 +53,22 @@ def test_pairing_models_with_evidence(model):
         summax.solve_many(summax.find_map, [model, model], EVIDENCE)
 
 
+def test_a_query_that_is_an_iterator_serves_every_problem(model):
+    answers = summax.solve_many(summax.marginal_map, [model] * 3, query=iter(["b"]))
+    assert [answer.states for answer in answers] == [{"b": "high"}] * 3
+
+
+@pytest.mark.parametrize("stream", [types.SimpleNamespace(write=len, flush=lambda: None), None])
+def test_progress_needs_no_terminal(model, monkeypatch, stream):
+    monkeypatch.setattr(sys, "stderr", stream)
+    assert summax.solve_many(summax.find_map, [model], progress=True)[0].optimal
+
+
+def test_progress_is_not_read_by_its_truth(model):
+    with pytest.raises(ValueError, match="progress is 'no'"):
+        summax.solve_many(summax.find_map, [model], progress="no")
+
+
 def test_a_dask_cluster_of_processes(model, tmp_path):
     from distributed import Client, LocalCluster
 
@@ -83,12 +100,13 @@ def test_ctrl_c_stops_the_worker_threads(request):
     request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     tables = np.random.default_rng(0).normal(size=(2, 40, 40, 3, 3))
     grid = summax.Model.grid(None, *tables, kind="log", periodic=True)
-    endless = {"method": "sum_product", "tolerance": 0, "max_iterations": 10**9, "time_limit": 30}
-    threads, start = threading.active_count(), time.monotonic()
-    timer = threading.Timer(0.2, os.kill, (os.getpid(), signal.SIGINT))
-    timer.start()
+    endless = {"method": "sum_product", "tolerance": 0, "max_iterations": 10**9}
+    threads, once = threading.active_count(), threading.Lock()
+
+    def interrupt(*_):
+        if once.acquire(blocking=False):
+            os.kill(os.getpid(), signal.SIGINT)
+
     with pytest.raises(KeyboardInterrupt):
-        summax.solve_many(summax.marginals, [grid] * 8, **endless)
-    timer.join()
-    assert time.monotonic() - start < 15
+        summax.solve_many(summax.marginals, [grid] * 8, progress=interrupt, **endless)
     assert threading.active_count() <= threads

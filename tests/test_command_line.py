@@ -160,7 +160,7 @@ def test_an_elimination_that_cannot_fit(run, hard):
 def test_ctrl_c_under_a_progress_bar_prints_the_best_so_far(hard, command):
     screen, terminal = pty.openpty()
     with subprocess.Popen(
-        [*COMMAND, *command, hard, "--time-limit", "10", "--threads", "1"],
+        [*COMMAND, *command, hard, "--time-limit", "1e6", "--threads", "1"],
         stdout=subprocess.PIPE,
         stderr=terminal,
         text=True,

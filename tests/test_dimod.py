@@ -4,7 +4,8 @@ import dimod
 import numpy as np
 import pytest
 
-from summax.dimod import SummaxSampler
+import summax
+from summax.dimod import SummaxSampler, from_bqm
 
 pytestmark = pytest.mark.integration
 
@@ -37,3 +38,46 @@ def test_a_run_cut_short_claims_no_proof():
     assert len(samples) == 1
     assert not samples.info["optimal"]
     assert samples.info["lower_bound"] < samples.first.energy
+
+
+@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
+def test_a_model_keeps_the_labels_values_and_offset(vartype):
+    bqm = dimod.BQM({2: 1, 0: -2, "z": 0.1}, {(2, 0): 3, (0, "z"): -0.5}, 10, vartype)
+    model = from_bqm(bqm)
+    assert model.variables == tuple(bqm.variables)
+    assert set(model.states("z")) == bqm.vartype.value
+    optima, exact = summax.all_optima(model), dimod.ExactSolver().sample(bqm)
+    for sample, energy in exact.data(["sample", "energy"]):
+        assert -model.log_score(sample) == pytest.approx(energy)
+        assert (sample in optima) == (energy == exact.first.energy)
+    assert summax.find_map(model).states == exact.first.sample
+
+
+def test_only_a_seed_repeats_the_draws():
+    free = dimod.BQM(dict.fromkeys(range(100), 0), {}, 0, "SPIN")
+
+    def draws(**seed):
+        return SummaxSampler().sample(free, num_reads=2, **seed).record.sample.tolist()
+
+    assert draws() != draws()
+    assert draws(seed=0) == draws(seed=0)
+
+
+@pytest.mark.parametrize("dtype", [np.float64, np.float32])
+@pytest.mark.parametrize("vartype", ["SPIN", "BINARY"])
+@pytest.mark.parametrize("unit", [0.1, 1 / 3])
+def test_ties_survive_a_change_of_vartype(unit, vartype, dtype):
+    for seed in range(150):
+        rng = np.random.default_rng(seed)
+        linear, quadratic = rng.integers(-4, 5, 5), np.triu(rng.integers(-7, 8, (5, 5)), 1)
+        quadratic *= rng.random((5, 5)) < 0.5
+        whole = dimod.BQM(linear, quadratic, 0, vartype)
+        scaled = dimod.BQM(unit * linear, unit * quadratic, 0, vartype, dtype=dtype)
+        scaled.change_vartype("BINARY" if vartype == "SPIN" else "SPIN")
+        expected = len(dimod.ExactSolver().sample(whole).lowest())
+        assert summax.all_optima(from_bqm(scaled)).count == expected, seed
+
+
+def test_a_large_penalty_makes_no_ties_of_small_biases():
+    bqm = dimod.BQM({"a": -1e-5, "b": -1.00001e-5}, {"ab": 1e12}, 0, "BINARY")
+    assert [each.tolist() for each in summax.all_optima(from_bqm(bqm))] == [[0, 1]]

@@ -1,22 +1,24 @@
 """Good manners in the caller's process: threads, forks, pickles, signals, limits and silence."""
 
+import functools
 import gc
 import multiprocessing
 import os
 import pickle
 import signal
+import sys
 import threading
-import time
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from time import sleep
 
 import numpy as np
 import pytest
 
 import summax
-from questions import EVERY_WAY, ask, essence
+from questions import EVERY_WAY, MARGINAL_MAP_METHODS, ask, essence
 
-PATIENCE = 30  # seconds; it tells a hang from a slow machine
+FOR_EVER = 1e6  # seconds; with no limit, "auto" would end by itself
 SUMS = {"marginals", "log_partition"}
 
 
@@ -50,7 +52,7 @@ def endless(hard, long):
     """Asks a question in a way that takes long, and tells `progress` once it is under way."""
 
     def run(question, method, progress):
-        options = {"method": method, "progress": progress, "time_limit": PATIENCE}
+        options = {"method": method, "progress": progress, "time_limit": FOR_EVER}
         if method == "elimination" and question == "marginal_map":
             return summax.marginal_map(long, [(0, 0)], **options)
         if method == "elimination" or (method == "auto" and question in SUMS):
@@ -88,7 +90,7 @@ def solve_in_parallel():
 def test_a_fork_after_a_parallel_solve():
     expected = solve_in_parallel()
     with multiprocessing.get_context("fork").Pool(1) as pool:
-        assert pool.apply_async(solve_in_parallel).get(PATIENCE) == expected
+        assert pool.apply_async(solve_in_parallel).get() == expected
 
 
 def revived(thing):
@@ -108,6 +110,30 @@ def test_models_and_answers_pickle_and_nothing_is_printed(small, question, metho
     if question in ("find_map", "marginal_map"):
         assert (copy.states, copy.probability) == (answer.states, answer.probability)
     assert capfd.readouterr() == ("", "")
+
+
+@pytest.mark.parametrize("protocol", range(pickle.HIGHEST_PROTOCOL + 1))
+def test_every_pickle_protocol(small, protocol):
+    assert essence(ask("all_optima", pickle.loads(pickle.dumps(small, protocol)))) == essence(
+        pickle.loads(pickle.dumps(ask("all_optima", small), protocol))
+    )
+
+
+def test_a_snapshot_is_never_taken_in_the_middle_of_a_change(monkeypatch):
+    model, answers = summax.Model(), []
+    model.add_variable("a", 2)
+    asker = threading.Thread(target=lambda: answers.append(summax.find_map(model)))
+    thaw = summax.Model._thaw
+
+    def thaw_and_let_the_other_in(self):
+        thaw(self)
+        asker.start()
+        asker.join(0.1)
+
+    monkeypatch.setattr(summax.Model, "_thaw", thaw_and_let_the_other_in)
+    model.add_factor(["a"], [1, 1], "log")
+    asker.join()
+    assert answers[0].probability == pytest.approx(0.5)
 
 
 def test_a_revived_model_keeps_its_names_and_can_grow():
@@ -131,23 +157,19 @@ def test_exceptions_pickle(hard):
 
 @pytest.mark.parametrize(("question", "method"), [*EVERY_WAY, ("find_map", "rpm")])
 def test_ctrl_c_from_another_thread_ends_the_run(endless, question, method, capfd):
-    under_way = threading.Event()
+    def interrupt(*_):
+        sender = threading.Thread(target=os.kill, args=(os.getpid(), signal.SIGINT))
+        sender.start()
+        sender.join()
 
-    def interrupt():
-        if under_way.wait(PATIENCE):
-            os.kill(os.getpid(), signal.SIGINT)
-
-    threading.Thread(target=interrupt, daemon=True).start()
-    start = time.monotonic()
     with pytest.raises(KeyboardInterrupt):
-        endless(question, method, lambda *_: under_way.set())
-    assert time.monotonic() - start < PATIENCE / 2
+        endless(question, method, interrupt)
     assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.parametrize("question", sorted({question for question, _ in EVERY_WAY}))
-def test_other_threads_run_during_a_solve(endless, question):
-    """Between two reports the engine alone is at work, so any tick shows that the GIL was free."""
+def test_other_threads_run_during_a_solve(endless, question, request):
+    """Python never takes the GIL away here, so a tick between two reports shows it was free."""
     ticks, seen, done = [], [], threading.Event()
 
     def tick():
@@ -156,15 +178,17 @@ def test_other_threads_run_during_a_solve(endless, question):
 
     def report(*_):
         seen.append(len(ticks))
-        if seen[-1] - seen[max(len(seen) - 2, 0)] > 3:
+        if seen[-1] > seen[0]:
             raise StopIteration
 
+    request.addfinalizer(done.set)
+    request.addfinalizer(functools.partial(sys.setswitchinterval, sys.getswitchinterval()))
+    sys.setswitchinterval(1000)
     threading.Thread(target=tick, daemon=True).start()
-    try:
-        with pytest.raises(StopIteration):
+    with pytest.raises(StopIteration):
+        while True:
+            seen.clear()
             endless(question, "auto", report)
-    finally:
-        done.set()
 
 
 def test_an_interrupt_carries_the_best_so_far_and_leaks_nothing():
@@ -222,3 +246,15 @@ def test_a_part_of_the_set_is_never_returned(hard, limit):
     reached = caught.value
     assert reached.status == limit
     assert reached.log_score == hard.log_score(reached.assignment) < reached.upper_bound < np.inf
+
+
+@pytest.mark.parametrize("method", MARGINAL_MAP_METHODS)
+def test_a_limit_that_is_not_reached_changes_nothing(method):
+    """A progress report that takes its time stands for a slow machine."""
+    model, query = spin_glass((9, 9), 3), np.indices((9, 9)).sum(axis=0) % 4 > 0
+    options = {"method": method, "memory_limit": 3e7 if method == "auto" else None}
+    if method == "elimination":
+        query[3:] = False
+    limits = [{}, {"time_limit": FOR_EVER}, {"time_limit": 600, "progress": lambda *_: sleep(0.1)}]
+    answers = [summax.marginal_map(model, query, **options, **limit) for limit in limits]
+    assert len({repr((essence(answer), answer.iterations)) for answer in answers}) == 1

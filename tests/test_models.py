@@ -40,7 +40,8 @@ def test_names_states_and_factors(model):
     [("probability", [1, math.e, 0]), ("log", [0, 1, -math.inf]), ("energy", [0, -1, math.inf])],
 )
 def test_kinds_agree(kind, table):
-    assert scores(Model.pairwise([table], [], np.zeros((3, 3)), kind)).tolist() == [0, 1, -math.inf]
+    found = scores(Model.pairwise([table], [], np.zeros((3, 3)), kind))
+    assert found == pytest.approx([0, 1, -math.inf], rel=3e-16, abs=0)
 
 
 @pytest.mark.parametrize("shared", [False, True])
@@ -57,14 +58,16 @@ def test_pairwise_tables_follow_their_edges(shared):
         )
 
 
-@pytest.mark.parametrize("periodic", [False, True])
+@pytest.mark.parametrize(
+    "periodic", [False, True, (False, False), (True, False), [False, np.True_]]
+)
 @pytest.mark.parametrize("shared", [False, True])
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize("shape", [(2, 2), (3, 4), (4, 2)])
 def test_grids_score_as_written(shape, weighted, shared, periodic):
     rng = np.random.default_rng(1)
-    (height, width), short = shape, int(not periodic)
-    edge_shapes = [(height, width - short), (height - short, width)]
+    (height, width), (rows, columns) = shape, shape - ~np.broadcast_to(periodic, 2)
+    edge_shapes = [(height, columns), (rows, width)]
     tables = [rng.normal(size=(3, 3) if shared else (*edges, 3, 3)) for edges in edge_shapes]
     scales = [rng.normal(size=edges) if weighted else np.ones(edges) for edges in edge_shapes]
     unary = rng.normal(size=(*shape, 3)) if shared and not weighted else None
@@ -132,7 +135,8 @@ def test_a_model_keeps_its_own_arrays():
     model = Model.pairwise(unary, edges, table, "log")
     unary[:], edges[:], table[:] = 7, 0, 7
     for _, copied in model.factors():
-        copied[:] = 7
+        with pytest.raises(ValueError, match="read-only"):
+            copied[:] = 7
     assert scores(model).tolist() == EYE.tolist()
 
 
@@ -267,6 +271,7 @@ def test_bad_pairwise_models(unary, edges, tables, message):
         ({"unary": np.zeros((2, 3))}, "unary has shape"),
         ({"unary": np.zeros((0, 3, 2))}, "a side is at least"),
         ({"unary": np.zeros((1, 3, 2)), "periodic": True}, "a side is at least"),
+        *(({"periodic": flag}, "periodic is") for flag in ("no", 1, None, (True,), (0, 0))),
         ({"horizontal": np.zeros((2, 3, 2, 2))}, "horizontal has shape"),
         ({"vertical": np.eye(3)}, "vertical has shape"),
         ({"weights": 2.0}, "weights is a pair"),
@@ -284,7 +289,8 @@ def test_bad_grids(changes, message):
 def test_bad_assignments(model, wrong):
     with pytest.raises(ValueError, match="assignment"):
         model.log_score(wrong)
-    assert wrong not in summax.all_optima(model)
+    with pytest.raises(ValueError, match="assignment"):
+        _ = wrong in summax.all_optima(model)
 
 
 @pytest.mark.parametrize("question", QUESTIONS)

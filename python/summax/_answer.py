@@ -91,13 +91,8 @@ class MapAnswer(Answer):
         """The probability given the evidence. Raises LimitReached where log Z is out of reach."""
         from ._questions.log_partition import log_partition
 
-        total = log_partition(self._model(), evidence=self._evidence()).value
+        total = log_partition(Model._holding(self._snapshot), evidence=self._evidence()).value
         return min(1.0, math.exp(self.log_score - total))
-
-    def _model(self) -> Model:
-        model = Model._of(self._snapshot.graph, self._snapshot.names)
-        model._frozen = self._snapshot
-        return model
 
     def _evidence(self) -> dict[Name, Name]:
         if self._observed is None:

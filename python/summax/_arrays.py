@@ -8,7 +8,7 @@ import numpy as np
 
 from ._core.model import MAX_VARIABLES, Graph
 from ._tables import Tables, real_array
-from ._types import IntArray, Kind
+from ._types import IntArray, Kind, Periodic
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -85,8 +85,18 @@ def pairwise_graph(
     return graph
 
 
+def _periodic_axes(periodic: Periodic) -> tuple[bool, bool]:
+    flags = np.asarray(periodic, object)
+    if flags.shape not in ((), (2,)) or not all(isinstance(f, bool | np.bool_) for f in flags.flat):
+        raise ValueError(f"periodic is {periodic!r}, not True, False or one of them for each axis")
+    rows, columns = np.broadcast_to(flags, 2)
+    return bool(rows), bool(columns)
+
+
 def _grid_shape(
-    unary: Tables | None, edge_shapes: list[tuple[int, int, tuple[int, ...]]], periodic: bool
+    unary: Tables | None,
+    edge_shapes: list[tuple[int, int, tuple[int, ...]]],
+    wraps: tuple[bool, bool],
 ) -> tuple[int, int]:
     """`edge_shapes` holds each edge array's step down, step right and shape."""
     if unary is not None:
@@ -95,7 +105,7 @@ def _grid_shape(
         return unary.entries.shape[0], unary.entries.shape[1]
     for down, right, shape in edge_shapes:
         if len(shape) == 2:
-            return (shape[0], shape[1]) if periodic else (shape[0] + down, shape[1] + right)
+            return shape[0] + (0 if wraps[0] else down), shape[1] + (0 if wraps[1] else right)
     raise ValueError("nothing fixes the grid's shape: give unary, per-edge tables or weights")
 
 
@@ -113,8 +123,9 @@ def grid_graph(
     vertical: "ArrayLike",
     kind: Kind,
     weights: "tuple[ArrayLike, ArrayLike] | None",
-    periodic: bool,
+    periodic: Periodic,
 ) -> tuple[Graph, tuple[int, int]]:
+    wraps = _periodic_axes(periodic)
     nodes = _checked_unary(unary, kind)
     links = [
         Tables.checked(horizontal, kind, "horizontal"),
@@ -125,14 +136,14 @@ def grid_graph(
     scales = [] if weights is None else [real_array(part, "weights") for part in weights]
     edge_shapes = [(down, 1 - down, part.entries.shape[:-2]) for down, part in enumerate(links)]
     edge_shapes += [(down, 1 - down, part.shape) for down, part in enumerate(scales)]
-    shape = _grid_shape(nodes, edge_shapes, periodic)
-    if min(shape) < (2 if periodic else 1):
+    shape = _grid_shape(nodes, edge_shapes, wraps)
+    if any(side < 1 + wrapped for side, wrapped in zip(shape, wraps, strict=True)):
         raise ValueError(f"the grid has shape {shape}; a side is at least 1, or 2 if periodic")
     labels = _labels(links[0]) if nodes is None else nodes.entries.shape[2]
     graph = _start(shape, labels, nodes, 2 * shape[0] * shape[1], *links)
     cells = np.arange(graph.variable_count, dtype=np.int32).reshape(shape)
     for down, tables in enumerate(links):
-        edges = _grid_edges(cells, 1 - down, periodic)
+        edges = _grid_edges(cells, 1 - down, wraps[1 - down])
         tables.require_shape((*edges.shape[:2], labels, labels), (labels, labels))
         scale = scales[down] if scales else None
         if scale is not None and scale.shape != edges.shape[:2]:

@@ -4,12 +4,13 @@ import contextlib
 import functools
 import math
 import threading
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, as_completed
 from typing import Any, TypeVar
 
 from ._core.base import Budget
-from ._job import check_range
+from ._frames import frame_rows, is_frame, is_series
+from ._job import check_progress, check_range
 from ._memory import default_memory_limit
 from ._model import Model
 from ._progress import new_bar
@@ -18,12 +19,21 @@ from ._types import Evidence
 Reply = TypeVar("Reply")
 
 
+def _is_one_set(evidence: Any) -> bool:
+    """A Series is one row of a table, unless it holds a mapping for each problem."""
+    if is_series(evidence):
+        return not any(isinstance(value, Mapping) for value in evidence)
+    return evidence is None or isinstance(evidence, Mapping)
+
+
 def _problems(
-    models: Model | Iterable[Model], evidence: Evidence | Iterable[Evidence | None] | None
+    models: Model | Iterable[Model], evidence: Any
 ) -> list[tuple[Model, Evidence | None]]:
-    if evidence is None or isinstance(evidence, Mapping):
+    if isinstance(models, Mapping):
+        raise ValueError("models is a mapping, whose keys are no models; pass its values()")
+    if _is_one_set(evidence):
         return [(model, evidence) for model in ([models] if isinstance(models, Model) else models)]
-    sets = list(evidence)
+    sets = frame_rows(evidence) if is_frame(evidence) else list(evidence)
     listed = [models] * len(sets) if isinstance(models, Model) else list(models)
     if len(listed) != len(sets):
         raise ValueError(f"there are {len(listed)} models but {len(sets)} sets of evidence")
@@ -77,14 +87,20 @@ def solve_many(
 ) -> list[Reply | Exception]:
     """Calls `question(model, evidence=..., **options)` for each problem, and keeps their order.
 
-    One model, or one mapping of evidence, serves every problem. A problem that fails leaves its
-    exception in the list. Limits apply to each problem, and `progress=True` counts finished ones.
-    Without an `executor`, threads of this process do the work.
+    One model, or one mapping of evidence, serves every problem, and a DataFrame has a problem in
+    each row. A problem that fails leaves its exception in the list. Limits apply to each problem,
+    and `progress=True` counts finished ones. Without an `executor`, this process's threads work.
     """
     problems = _problems(models, evidence)
     if not problems:
         return []
-    options = {name: value for name, value in options.items() if value is not None}
+    # An iterator, such as a query, would be used up by the first problem.
+    options = {
+        name: list(value) if isinstance(value, Iterator) else value
+        for name, value in options.items()
+        if value is not None
+    }
+    check_progress(options.get("progress", False))
     counted = not callable(options.get("progress")) and options.pop("progress", False)
     futures: list[Future[Reply]] = []
     with contextlib.ExitStack() as cleanup:

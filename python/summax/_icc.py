@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from ._core import icc
 from ._core.optima import OptimaResult
-from ._job import Job
+from ._job import Job, check_flag
 from ._names import Names
 from ._types import IntArray, Name
 
@@ -60,6 +60,9 @@ class GridSchedule:
     """Squares that grow from 2x2. With `skip`, they pass over sizes once tables stop growing."""
 
     skip: bool = True
+
+    def __post_init__(self) -> None:
+        check_flag("skip", self.skip)
 
 
 @Schedule.register

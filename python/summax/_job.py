@@ -96,6 +96,22 @@ def check_range(name: str, value: Any) -> None:
         raise ValueError(f"{name} is {value!r}, not {noun} from {low}{below}")
 
 
+def check_flag(name: str, value: object) -> None:
+    if not isinstance(value, bool | np.bool_):
+        raise ValueError(f"{name} is {value!r}, not True or False")
+
+
+def check_progress(progress: object) -> None:
+    if not (isinstance(progress, bool | np.bool_) or callable(progress)):
+        raise ValueError(f"progress is {progress!r}, not True, False or a function")
+
+
+def snapshot_of(model: Model) -> Snapshot:
+    if not isinstance(model, Model):
+        raise TypeError(f"expected a summax.Model, not {type(model).__name__}")
+    return model._snapshot()
+
+
 def _checked(
     methods: Mapping[str, Method[Any]], method: str, options: Mapping[str, Any]
 ) -> dict[str, Any]:
@@ -109,16 +125,15 @@ def _checked(
             raise ValueError(f"method {method!r} does not take the option {name!r}")
         if name in given and name in _RANGES:
             check_range(name, given[name])
-    progress = given.get("progress", False)
-    if not (isinstance(progress, bool | np.bool_) or callable(progress)):
-        raise ValueError(f"progress is {progress!r}, not True, False or a function")
+    check_progress(given.get("progress", False))
     return given
 
 
 def _observed(snapshot: Snapshot, evidence: Evidence | None) -> IntArray | None:
     if evidence is None or (isinstance(evidence, Mapping) and not evidence):
         return None
-    return snapshot.observed(evidence)
+    observed = snapshot.observed(evidence)
+    return observed if observed.max(initial=-1) >= 0 else None
 
 
 @contextlib.contextmanager
@@ -146,16 +161,16 @@ def ask(
     After Ctrl-C, the KeyboardInterrupt's `best` holds the answer so far or a LimitReached.
     A proof of infeasibility that arrives with the interrupt is held there too.
     """
-    if not isinstance(model, Model):
-        raise TypeError(f"expected a summax.Model, not {type(model).__name__}")
+    snapshot = snapshot_of(model)
     given = _checked(methods, method, options)
-    snapshot = model._snapshot()
     observed = _observed(snapshot, given.get("evidence"))
     seconds = given.get("time_limit", math.inf)
     failures: list[BaseException] = []
     with contextlib.ExitStack() as cleanup:
-        progress = given.get("progress") or None
-        if progress is not None and not callable(progress):
+        progress = given.get("progress", False)
+        if not callable(progress) and not progress:
+            progress = None
+        elif not callable(progress):
             from ._progress import progress_bar
 
             progress = cleanup.enter_context(progress_bar(seconds))

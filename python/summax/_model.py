@@ -1,8 +1,9 @@
 """The model that users build."""
 
 import itertools
+import threading
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,12 +12,12 @@ from ._core.model import MAX_STATES, Graph
 from ._names import Names
 from ._snapshot import Snapshot
 from ._tables import Tables, real_array
-from ._types import Evidence, FloatArray, Kind, Name
+from ._types import Evidence, FloatArray, Kind, Name, Periodic
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
-_MAX_TABLE_ENTRIES = 2**30  # the engine's limit, checked here before a table is copied
+MAX_TABLE_ENTRIES = 2**30  # the engine's limit, checked here before a table is copied
 
 
 def _is_list(names: object) -> bool:
@@ -36,6 +37,7 @@ class Model:
         self._graph = Graph()
         self._names = Names()
         self._frozen: Snapshot | None = None
+        self._lock = threading.RLock()  # no snapshot is taken in the middle of a change
 
     @classmethod
     def _of(cls, graph: Graph, names: Names | None = None) -> "Model":
@@ -43,6 +45,12 @@ class Model:
         model = cls()
         model._graph = graph
         model._names = Names((graph.variable_count,)) if names is None else names
+        return model
+
+    @classmethod
+    def _holding(cls, snapshot: Snapshot) -> "Model":
+        model = cls._of(snapshot.graph, snapshot.names)
+        model._frozen = snapshot
         return model
 
     @classmethod
@@ -60,12 +68,13 @@ class Model:
         vertical: "ArrayLike",
         kind: Kind,
         weights: "tuple[ArrayLike, ArrayLike] | None" = None,
-        periodic: bool = False,
+        periodic: Periodic = False,
     ) -> "Model":
         """Variables (row, column) from arrays (H,W,K), (H,W-1,K,K) and (H-1,W,K,K).
 
         Either edge table may be one (K,K). `weights`, (H,W-1) and (H-1,W), scale each edge's
-        log-potentials or energies. With `periodic`, every array over edges starts (H,W).
+        log-potentials or energies. `periodic` is one boolean, or one for each axis: the first joins
+        the last row to row 0, so that vertical arrays start (H,W), and the second the columns.
         """
         graph, shape = grid_graph(unary, horizontal, vertical, kind, weights, periodic)
         return cls._of(graph, Names(shape))
@@ -83,10 +92,11 @@ class Model:
             count = f"over {MAX_STATES}" if labels else size
             raise ValueError(f"variable {name!r} has {count} states, not 1 to {MAX_STATES}")
         # Every refusal comes before the first change, so that names and graph stay in step.
-        self._names.require_new(name, labels)
-        self._thaw()
-        self._graph.add_variables(1, size)
-        self._names.add(name, labels)
+        with self._lock:
+            self._names.require_new(name, labels)
+            self._thaw()
+            self._graph.add_variables(1, size)
+            self._names.add(name, labels)
 
     def add_factor(self, scope: Iterable[Name], table: "ArrayLike", kind: Kind) -> None:
         """Adds a table whose axes follow the variables of `scope`."""
@@ -99,17 +109,19 @@ class Model:
             twice = next(name for name in names if names.count(name) > 1)
             raise ValueError(f"{what} has variable {twice!r} twice")
         entries = real_array(table, what)
-        if entries.size > _MAX_TABLE_ENTRIES:
+        if entries.size > MAX_TABLE_ENTRIES:
             raise ValueError(f"{what} has {entries.size} entries; a table has at most 2^30")
         tables = Tables.checked(entries, kind, what)
         tables.require_shape(tuple(map(self._graph.states, positions)))
-        self._thaw()
-        tables.add_to(self._graph, np.array([positions], np.int32))
+        with self._lock:
+            self._thaw()
+            tables.add_to(self._graph, np.array([positions], np.int32))
 
     @property
     def variables(self) -> tuple[Name, ...]:
         """The variables' names, in the order that assignments follow."""
-        return self._names.variables
+        with self._lock:
+            return self._names.variables
 
     def states(self, variable: Name) -> tuple[Name, ...]:
         """A variable's state names, in the order that tables follow."""
@@ -117,28 +129,39 @@ class Model:
         return tuple(self._names.states(position, self._graph.states(position)))
 
     def factors(self) -> Iterator[tuple[tuple[Name, ...], FloatArray]]:
-        """Each factor's scope and a copy of its table, as natural logs."""
+        """Each factor's scope and a read-only copy of its table, as natural logs."""
         for index in range(self._graph.factor_count):
             scope, table = self._graph.factor(index)
-            yield tuple(map(self._names.variable, scope)), table
+            table.flags.writeable = False
+            with self._lock:
+                names = tuple(map(self._names.variable, scope))
+            yield names, table
 
     def log_score(self, assignment: "ArrayLike | Evidence") -> float:
         """The log weight of an array of state positions, or of a mapping by names."""
-        snapshot = self._frozen or Snapshot(self._graph, self._names)
-        return self._graph.score(snapshot.positions(assignment))
+        with self._lock:
+            snapshot = self._frozen or Snapshot(self._graph, self._names)
+            return self._graph.score(snapshot.positions(assignment))
 
     def __repr__(self) -> str:
         return f"<Model: {len(self._names)} variables, {self._graph.factor_count} factors>"
 
     def __copy__(self) -> "Model":
-        twin = Model._of(self._graph, self._names)
-        twin._frozen = self._snapshot()
-        return twin
+        return Model._holding(self._snapshot())
+
+    def __getstate__(self) -> dict[str, Any]:
+        with self._lock:
+            self._snapshot()
+            return vars(self) | {"_lock": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, _lock=threading.RLock())
 
     def _snapshot(self) -> Snapshot:
-        if self._frozen is None:
-            self._frozen = Snapshot(self._graph, self._names)
-        return self._frozen
+        with self._lock:
+            if self._frozen is None:
+                self._frozen = Snapshot(self._graph, self._names)
+            return self._frozen
 
     def _thaw(self) -> None:
         """Copies what a snapshot holds before changing it."""

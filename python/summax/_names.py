@@ -9,12 +9,23 @@ from typing import Any
 
 import numpy as np
 
+from ._frames import is_frame, is_missing, is_series, series_items
 from ._types import IntArray, Name
+
+_NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 
 
 def _numbered(name: object, count: int) -> int | None:
-    """The position of `name` among the names 0..count-1."""
-    return int(name) if isinstance(name, int | np.integer) and 0 <= name < count else None
+    """The position of `name` among the names 0..count-1. As among any names, 1.0 and True are 1."""
+    if isinstance(name, _NUMBERS) and 0 <= name < count and name == int(name):
+        return int(name)
+    return None
+
+
+def _starts_with_boolean(item: object) -> bool:
+    while isinstance(item, list | tuple | np.ndarray) and len(item) > 0:
+        item = item[0]
+    return isinstance(item, bool | np.bool_)
 
 
 def _named(name: Name, positions: dict[Name, int]) -> int | None:
@@ -88,14 +99,43 @@ class Names:
         if isinstance(variables, str) or not isinstance(variables, Iterable):
             raise ValueError(f"variables is {variables!r}, not a list of names")
         if isinstance(variables, np.ndarray) and variables.dtype == bool:
-            if variables.shape != self.shape:
-                raise ValueError(f"a mask has shape {self.shape}, not {variables.shape}")
-            return np.flatnonzero(variables).astype(np.int32)
+            return self._masked(variables)
+        if is_frame(variables) and _starts_with_boolean(cells := np.asarray(variables).tolist()):
+            return self._masked(cells)
         names: list[Any] = list(variables)
+        if _starts_with_boolean(names) and not self._is_named_so(names[0]):
+            return self._masked(self._in_order(variables) if is_series(variables) else names)
         numbered = len(self.bulk_shape) == 1 and set(map(type, names)) == {int}
         if numbered and 0 <= min(names) <= max(names) < self.bulk_shape[0]:
             return np.array(names, np.int32)
         return np.fromiter(map(self.position, names), np.int32)
+
+    def _is_named_so(self, name: Name) -> bool:
+        """True if `name` is a variable's own, and not just equal to its number."""
+        position = self.find(name)
+        return position is not None and _starts_with_boolean(self.variable(position))
+
+    def _masked(self, flags: Any) -> IntArray:
+        mask = np.asarray(flags)
+        if mask.dtype != bool:
+            raise ValueError("a mask holds only True and False")
+        if mask.shape != self.shape:
+            raise ValueError(f"a mask has shape {self.shape}, not {mask.shape}")
+        return np.flatnonzero(mask).astype(np.int32)
+
+    def are_labels_of(self, series: Any) -> bool:
+        """False for a Series that has only pandas' own numbers, and so goes by position."""
+        labels = list(series.index)
+        return labels != list(range(len(labels))) or None not in map(self.find, labels)
+
+    def _in_order(self, series: Any) -> Any:
+        """A mask, given as a Series, in the shape of an assignment."""
+        if not self.are_labels_of(series):
+            return list(series)
+        flags = {self.position(name): flag for name, flag in series_items(series).items()}
+        if len(flags) < len(self):
+            raise ValueError(f"a mask has an entry for each of the {len(self)} variables")
+        return np.reshape([flags[position] for position in range(len(self))], self.shape)
 
     def variable(self, position: int) -> Name:
         if self.added:
@@ -107,8 +147,11 @@ class Names:
         return range(size) if named is None else tuple(named)
 
     def state_position(self, position: int, size: int, state: Name) -> int:
+        """-1 for a missing value that names no state."""
         named = self.state_positions.get(position)
         found = _numbered(state, size) if named is None else _named(state, named)
+        if found is None and is_missing(state):
+            return -1
         if found is None:
             raise ValueError(
                 f"variable {self.variable(position)!r} has no state {state!r}; "

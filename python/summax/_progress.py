@@ -16,10 +16,10 @@ def new_bar(**settings: Any) -> Any:
 
     # Our bars are redrawn by their owners, so tqdm's watchdog thread would only outlive them.
     unwatched = type("Bar", (tqdm,), {"monitor_interval": 0})
-    with contextlib.suppress(OSError):
+    with contextlib.suppress(OSError, AttributeError, ValueError):
         if 0 in os.get_terminal_size(sys.stderr.fileno()):  # tqdm would find no room to draw in
             settings |= {"ncols": 79, "nrows": 24}
-    return unwatched(leave=False, **settings)
+    return unwatched(leave=False, disable=sys.stderr is None, **settings)
 
 
 @contextlib.contextmanager

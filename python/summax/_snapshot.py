@@ -3,11 +3,12 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ._core.model import Graph
+from ._frames import is_series, series_items
 from ._names import Names
 from ._types import Evidence, IntArray, Name
 
@@ -36,6 +37,8 @@ class Snapshot:
 
     def observed(self, evidence: Evidence) -> IntArray:
         """The position of each variable's state in `evidence`, or -1."""
+        if is_series(evidence):
+            evidence = series_items(evidence)
         if not isinstance(evidence, Mapping):
             raise ValueError("evidence maps variable names to state names")
         states = np.full(len(self.names), -1, np.int32)
@@ -47,8 +50,9 @@ class Snapshot:
 
     def positions(self, assignment: "ArrayLike | Evidence") -> IntArray:
         """A whole assignment, given by names or by positions, as a flat array of positions."""
-        if isinstance(assignment, Mapping):
-            states = self.observed(assignment)
+        labelled = is_series(assignment) and self.names.are_labels_of(assignment)
+        if labelled or isinstance(assignment, Mapping):
+            states = self.observed(cast(Evidence, assignment))
         else:
             states = np.asarray(assignment)
             shapes = (self.names.shape, self.sizes.shape)
@@ -61,7 +65,10 @@ class Snapshot:
         wrong = np.flatnonzero((states < 0) | (states >= self.sizes))
         if wrong.size:
             name = self.names.variable(int(wrong[0]))
-            raise ValueError(f"the assignment gives variable {name!r} none of its states")
+            raise ValueError(
+                f"the assignment gives variable {name!r} none of its states; "
+                "an array holds their positions from 0, and a mapping their names"
+            )
         return states.astype(np.int32)
 
     def named(self, variables: Iterable[int], states: IntArray) -> dict[Name, Name]:

@@ -1,6 +1,6 @@
 """Type aliases that the whole package shares."""
 
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
@@ -13,4 +13,5 @@ Name: TypeAlias = Hashable
 Kind: TypeAlias = Literal["probability", "log", "energy"]
 # Mapping is invariant in its key, so Mapping[Name, Name] would refuse a dict[str, str].
 Evidence: TypeAlias = Mapping[Any, Name]
+Periodic: TypeAlias = bool | Sequence[bool]
 ProgressCallback: TypeAlias = Callable[[float, float, float], object]

@@ -1,5 +1,6 @@
 """A dimod sampler that finds ground states of binary quadratic models."""
 
+import secrets
 from typing import Any, ClassVar
 
 import dimod
@@ -7,19 +8,9 @@ import numpy as np
 
 import summax
 
+from ._adapters.bqm import from_bqm
+
 __all__ = ["SummaxSampler", "from_bqm"]
-
-
-def from_bqm(bqm: Any) -> summax.Model:
-    """Variables 0..N-1 in the order of `bqm.variables`. State 1 is the value 1.
-
-    Energies leave out `bqm.offset`.
-    """
-    linear, (rows, columns, quadratic), _ = bqm.to_numpy_vectors(list(bqm.variables))
-    values = np.array(sorted(bqm.vartype.value), np.int8)
-    unary = linear[:, None] * values
-    tables = quadratic[:, None, None] * np.outer(values, values)
-    return summax.Model.pairwise(unary, np.stack([rows, columns], axis=1), tables, kind="energy")
 
 
 class SummaxSampler(dimod.Sampler):  # type: ignore[misc]
@@ -36,13 +27,14 @@ class SummaxSampler(dimod.Sampler):  # type: ignore[misc]
 
         Where the ground states cannot all be found, there is one sample whatever `num_reads` is.
         `info` holds `status`, `optimal`, the energy's `lower_bound` and, with uniform draws, the
-        `count` of ground states.
+        `count` of ground states. Without a `seed`, each call draws afresh.
         """
         options = self.remove_unknown_kwargs(**parameters)
         options = {name: value for name, value in options.items() if value is not None}
         reads = options.pop("num_reads", 1)
-        if not isinstance(reads, int | np.integer) or reads < 1:
+        if not isinstance(reads, int | np.integer) or isinstance(reads, bool) or reads < 1:
             raise ValueError(f"num_reads is {reads!r}, not a whole number from 1")
+        options.setdefault("seed", secrets.randbits(64))
         model = from_bqm(bqm)
         info: dict[str, Any] = {}
         if reads == 1:
@@ -51,12 +43,12 @@ class SummaxSampler(dimod.Sampler):  # type: ignore[misc]
         else:
             try:
                 optima = summax.all_optima(model, **options)
-                states = optima.sample(int(reads), seed=options.get("seed", 0))
+                states = optima.sample(int(reads), seed=options["seed"])
                 status, bound, info["count"] = optima.status, optima.log_score, optima.count
             except summax.LimitReached as limit:
                 if limit.assignment is None:
                     raise
                 states, status, bound = limit.assignment[None], limit.status, limit.upper_bound
-        info.update(status=status, optimal=status == "exact", lower_bound=float(bqm.offset) - bound)
+        info.update(status=status, optimal=status == "exact", lower_bound=0.0 - bound)
         values = np.array(sorted(bqm.vartype.value), np.int8)[np.asarray(states)]
         return dimod.SampleSet.from_samples_bqm((values, list(bqm.variables)), bqm, info=info)

@@ -1,6 +1,7 @@
 """Pairwise models from NetworkX graphs."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Iterable, Mapping
+from numbers import Real
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -36,6 +37,23 @@ def _checked_table(values: "ArrayLike", kind: Kind, what: str) -> Tables:
     return tables
 
 
+def _require_attribute(keyword: str, name: object, holders: Iterable[tuple[Any, ...]]) -> None:
+    """An attribute may be missing here and there, but one that is nowhere is a mistake."""
+    if not isinstance(name, Hashable) or callable(name):
+        raise ValueError(f"{keyword} is {name!r}, not the name of an attribute")
+    attributes = [data for *_, data in holders]
+    if attributes and not any(name in data for data in attributes):
+        present = sorted({repr(key) for data in attributes for key in data})
+        raise ValueError(
+            f"{keyword}={name!r} names no attribute; there are: {', '.join(present) or 'none'}"
+        )
+
+
+def _is_unweighted(graph: Any) -> bool:
+    values = (value for *_, data in graph.edges(data=True) for value in data.values())
+    return not any(isinstance(value, Real) for value in values)
+
+
 def from_networkx(
     graph: Any,
     kind: Kind,
@@ -52,6 +70,14 @@ def from_networkx(
     tables. A table's rows belong to a directed edge's source; on an undirected edge it must be
     symmetric, or the edge must have the attribute `scope=(rows, columns)`.
     """
+    for keyword, name in (("unary", unary), ("states", states)):
+        if not isinstance(name, str) or name != keyword:
+            _require_attribute(keyword, name, graph.nodes(data=True))
+    # NetworkX's own functions take weight="weight" on a graph that has no weights.
+    if weight is not None and not (
+        isinstance(weight, str) and weight == "weight" and _is_unweighted(graph)
+    ):
+        _require_attribute("weight", weight, graph.edges(data=True))
     common = None if isinstance(table, str) else _checked_table(table, kind, "table")
     sizes: dict[Name, int] = {}
     edges = []

@@ -7,23 +7,42 @@ import numpy as np
 from .._model import Model
 from .._types import Name
 
+_ROW_SUM_TOLERANCE = 0.01 + 1e-5  # as in pgmpy's own check_model
+
+
+def _are_booleans(states: list[Name]) -> bool:
+    return any(isinstance(state, bool | np.bool_) for state in states)
+
 
 def _is_unnamed(states: list[Name]) -> bool:
     """pgmpy numbers the states of a factor that was given no names."""
-    return states == list(range(len(states)))
+    return states == list(range(len(states))) and not _are_booleans(states)
 
 
-def _aligned(factor: Any, states: dict[Name, list[Name]]) -> np.ndarray[Any, Any]:
+def _aligned(factor: Any, states: dict[Name, list[Name]], directed: bool) -> np.ndarray[Any, Any]:
     """The factor's table in the model's order of states, which each factor may list its own way."""
     table = np.asarray(factor.values)
     for axis, variable in enumerate(factor.variables):
         own, wanted = list(factor.state_names[variable]), states[variable]
-        if own != wanted and set(own) == set(wanted):
-            positions = {state: position for position, state in enumerate(own)}
-            table = table.take([positions[state] for state in wanted], axis)
-        elif own != wanted and not (_is_unnamed(own) and len(own) == len(wanted)):
+        unnamed = _is_unnamed(own) and len(own) == len(wanted)
+        if own == wanted or (unnamed and (_are_booleans(wanted) or set(own) != set(wanted))):
+            continue
+        if set(own) != set(wanted) or (unnamed and directed):
+            # pgmpy's own numbers may stand for these states' names, or for their positions.
             raise ValueError(f"variable {variable!r} has states {wanted!r}, and also {own!r}")
+        positions = {state: position for position, state in enumerate(own)}
+        table = table.take([positions[state] for state in wanted], axis)
     return table
+
+
+def _require_conditional(network: Any, cpd: Any) -> None:
+    child, *parents = cpd.variables
+    if set(parents) != set(network.predecessors(child)):
+        raise ValueError(f"the table of {child!r} is given {parents!r}, which are not its parents")
+    if np.abs(np.asarray(cpd.values).sum(axis=0) - 1).max() > _ROW_SUM_TOLERANCE:
+        raise ValueError(
+            f"a column of the table of {child!r} does not sum to 1; its states go down the rows"
+        )
 
 
 def from_pgmpy(network: Any) -> Model:
@@ -50,8 +69,9 @@ def from_pgmpy(network: Any) -> Model:
             raise ValueError(f"variable {variable!r} has no table")
         model.add_variable(variable, states[variable])
     for factor in factors:
-        scope, table = list(factor.variables), _aligned(factor, states)
+        scope, table = list(factor.variables), _aligned(factor, states, directed)
         if directed:  # the child goes last, as BIF and UAI have it
+            _require_conditional(network, factor)
             scope, table = [*scope[1:], scope[0]], np.moveaxis(table, 0, -1)
         model.add_factor(scope, table, kind="probability")
     return model

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._model import Model
+from .._model import MAX_TABLE_ENTRIES, Model
 
 
 def from_pyagrum(network: Any) -> Model:
@@ -18,6 +18,9 @@ def from_pyagrum(network: Any) -> Model:
         variable = network.variable(node)
         model.add_variable(variable.name(), variable.labels())
     for tensor in tensors:
-        # A tensor's first variable changes fastest, so it is the array's last axis.
-        model.add_factor(reversed(tensor.names), tensor.toarray(), kind="probability")
+        if tensor.domainSize() > MAX_TABLE_ENTRIES:
+            raise ValueError(f"the table over {list(tensor.names)!r} has over 2^30 entries")
+        # A tensor's first variable changes fastest, so it is the last axis. `toarray` would read
+        # the tensor's storage, which gates and noisy nodes do not have.
+        model.add_factor(reversed(tensor.names), tensor.tolist(), kind="probability")
     return model

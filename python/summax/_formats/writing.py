@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from .._core import formats
+from .._job import snapshot_of
 from .._model import Model
 from .._snapshot import Snapshot
 from .._types import Name
@@ -86,9 +87,7 @@ def write(model: Model, path: FilePath, format: str | None = None) -> None:
     UAI and LG drop names, and BIF keeps them as text. A model whose scores the format cannot hold
     raises ValueError. `path` is replaced only by a whole file.
     """
-    if not isinstance(model, Model):
-        raise TypeError(f"expected a summax.Model, not {type(model).__name__}")
-    file, snapshot = Path(path), model._snapshot()
+    file, snapshot = Path(path), snapshot_of(model)
     chosen = format_of(file, format, ("uai", "lg", "bif"))
     with writing(file) as stream:
         if chosen == "bif":

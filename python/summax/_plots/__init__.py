@@ -3,4 +3,4 @@
 import importlib.util
 
 if importlib.util.find_spec("matplotlib") is None:
-    raise ImportError('pictures need matplotlib: pip install "summax[plot]"')
+    raise ImportError("pictures need matplotlib: pip install matplotlib")

@@ -27,7 +27,8 @@ def axes_for(given: Axes | None) -> Axes:
 def state_colours(count: int) -> FloatArray:
     """One row of red, green, blue and alpha for each state."""
     if count <= FEW_STATES:
-        return np.asarray(to_rgba_array(_DISTINCT[:count]))
+        # A list, since matplotlib 3.8.0 takes a tuple of two for a colour and its alpha.
+        return np.asarray(to_rgba_array(list(_DISTINCT[:count])))
     return np.asarray(colormaps["viridis"](np.linspace(0, 1, count)))
 
 

@@ -78,10 +78,8 @@ class Optima(Answer):
             yield self._restored(states)
 
     def __contains__(self, assignment: Any) -> bool:
-        try:
-            states = self._snapshot.positions(assignment)
-        except ValueError:
-            return False
+        """Takes state positions or a mapping by names, and raises ValueError for anything else."""
+        states = self._snapshot.positions(assignment)
         if self._observed is not None:
             states -= np.maximum(self._observed, 0)
         return self._graph.contains(states)

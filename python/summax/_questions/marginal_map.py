@@ -14,7 +14,7 @@ from .._core.base import Status
 from .._core.marginal_map import MarginalMapResult
 from .._core.messages import MessageOptions, Rule
 from .._errors import LimitReached
-from .._job import ITERATION_OPTIONS, IterationOptions, Job, Method, ask
+from .._job import ITERATION_OPTIONS, IterationOptions, Job, Method, ask, check_flag, snapshot_of
 from .._model import Model
 from .._names import Names
 from .._types import BoolArray, FloatArray, IntArray, Name
@@ -44,7 +44,7 @@ class MarginalMapAnswer(MapAnswer):
         """Of the variables outside the query, given this answer. Exact if the score is."""
         names = self._snapshot.names
         return marginals(
-            self._model(),
+            Model._holding(self._snapshot),
             variables=~_flags(names, self._query).reshape(names.shape),
             evidence=self._evidence() | self.states,
             method="auto" if self.log_score_exact else "sum_product",
@@ -143,10 +143,8 @@ def marginal_map(
     method's answer until no change of one variable is better.
     Raises Infeasible once the evidence is proved impossible.
     """
-    if not isinstance(model, Model):
-        raise TypeError(f"expected a summax.Model, not {type(model).__name__}")
-    if not isinstance(local_search, bool | np.bool_):
-        raise ValueError(f"local_search is {local_search!r}, not True or False")
+    model = Model._holding(snapshot_of(model))  # other threads may go on adding variables
+    check_flag("local_search", local_search)
     if isinstance(query, str) or not isinstance(query, Iterable):
         raise ValueError(f"query is {query!r}, not a list of names")
     names = model._snapshot().names

@@ -4,13 +4,13 @@ import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 import numpy as np
 
 from .._answer import Answer, report
 from .._errors import Infeasible
-from .._job import IterationOptions, Job, ask
+from .._job import IterationOptions, Job, ask, snapshot_of
 from .._model import Model
 from .._names import Names
 from .._types import FloatArray, IntArray, Name
@@ -54,6 +54,19 @@ class Marginals(Answer, Mapping[Name, FloatArray]):
 
     def __len__(self) -> int:
         return len(self._positions)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> FloatArray:
+        """A row for each variable, and for all of them the shape of an assignment."""
+        positions = np.fromiter(self._positions, np.intp)
+        sizes = np.unique(np.diff(self._starts)[positions]).tolist()
+        if len(sizes) > 1:
+            raise ValueError("variables of different sizes make no array; use this as a mapping")
+        if copy is False:
+            raise ValueError("an array of marginals is always a copy")
+        shape = self._names.shape if self._variables is None else (len(self),)
+        states = np.arange(max(sizes, default=0))
+        rows = self._probabilities[self._starts[positions, None] + states]
+        return np.asarray(rows.reshape(*shape, states.size), dtype)
 
     # Mapping would compare arrays with ==, which has no single truth value.
     def __eq__(self, other: object) -> bool:
@@ -101,11 +114,12 @@ def marginals(
 ) -> Marginals:
     """The distribution of each of `variables` (names or a boolean mask; all by default).
 
-    "auto" and "elimination" are exact, or raise LimitReached. "sum_product" and "trw" estimate.
+    "auto" and "elimination" are exact, or raise LimitReached; only a wide network with rounded
+    rows gets close values that are not `exact`. "sum_product" and "trw" estimate.
     Raises Infeasible once the evidence is proved impossible.
     """
     chosen = None
-    if variables is not None and isinstance(model, Model):
-        chosen = model._snapshot().names.positions(variables)
+    if variables is not None:
+        chosen = snapshot_of(model).names.positions(variables)
     answer = partial(marginals_answer, variables=chosen)
     return ask(model, METHODS, method, options, answer, marginals=True, variables=chosen)
