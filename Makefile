@@ -15,7 +15,7 @@ configure = .venv/bin/cmake -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(s
 package_sources := CMakeLists.txt $(shell find cmake cpp/include bindings python -type f ! -name '*.pyc')
 cpp_sources := $(shell find cpp bindings -name '*.[ch]pp')
 
-.PHONY: demo test test-python test-cpp test-install lint bench-cpp bench clean
+.PHONY: demo test test-python test-cpp test-install test-oldest lint bench-cpp bench clean
 
 demo: .venv/summax
 	.venv/bin/summax demo
@@ -31,6 +31,12 @@ test-cpp: .venv/summax
 	  -DSUMMAX_INSTRUCTION_SETS=$(best_set)
 	.venv/bin/cmake --build build/tests
 	build/tests/cpp/tests/summax_tests_$(best_set)
+
+# The built package beside the oldest libraries that it declares. pgmpy 1.0 would bring PyTorch.
+test-oldest: .venv/summax .venv-oldest/ready
+	mkdir -p build/oldest
+	ln -sfn $(site)/summax build/oldest/summax
+	PYTHONPATH=$(CURDIR)/build/oldest .venv-oldest/bin/python -m pytest -q -k "not pgmpy and not dask"
 
 test-install: .venv/tools
 	$(configure) -B build/headers
@@ -62,7 +68,7 @@ bench: .venv/summax .venv/extra-bench .venv-pgmax/ready
 	PGMAX_PYTHON=.venv-pgmax/bin/python $(python) -m bench.race $(if $(DATA),--data $(DATA)) $(RACE)
 
 clean:
-	rm -rf .venv .venv-pgmax build
+	rm -rf .venv .venv-oldest .venv-pgmax build
 
 .venv/tools: pyproject.toml
 	$(PYTHON) -m venv .venv
@@ -75,6 +81,12 @@ clean:
 
 .venv/extra-%: .venv/tools | .venv/summax
 	$(install_package) ".[$*]"
+	touch $@
+
+.venv-oldest/ready: pyproject.toml
+	$(PYTHON) -m venv --clear .venv-oldest
+	.venv-oldest/bin/pip install --quiet --disable-pip-version-check pytest hypothesis pandas \
+	  $$(sed -n '/^dependencies/,/^test/p' $< | grep -o '[a-z]*>=[0-9.]*' | grep -v pgmpy | tr '>' '=')
 	touch $@
 
 # PGMax needs older versions of JAX and numpy than the other peers.
