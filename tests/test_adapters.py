@@ -41,12 +41,12 @@ def test_pgmpy_and_summax_read_each_others_networks(our_bif, tmp_path):
 
 def test_pgmpy_factors_are_aligned_by_state_name_and_may_repeat():
     from pgmpy.factors.discrete import DiscreteFactor
-    from pgmpy.models import DiscreteMarkovNetwork, FactorGraph
+    from pgmpy.models import DiscreteBayesianNetwork, FactorGraph
 
     def factor(values, states):
         return DiscreteFactor(["a"], [2], values, state_names={"a": states} if states else {})
 
-    network = DiscreteMarkovNetwork()
+    network = DiscreteBayesianNetwork().to_markov_model()  # its class has two names, by version
     network.add_node("a")
     network.add_factors(factor([1, 7], None), factor([1, 2], ["x", "y"]))
     network.add_factors(factor([1, 2], ["x", "y"]), factor([5, 3], ["y", "x"]))
@@ -145,7 +145,9 @@ def test_a_networkx_attribute_that_is_nowhere_is_refused(keyword, name):
 
 
 def test_an_unweighted_networkx_graph_weighs_1():
-    model = summax.from_networkx(nx.path_graph(2), "log", table=np.eye(2), weight="weight")
+    model = summax.from_networkx(
+        nx.path_graph(2), "log", table=np.eye(2), weight="weight", unary=None
+    )
     assert np.array_equal(scores(model), np.eye(2))
 
 
@@ -178,8 +180,10 @@ def test_pgmpy_own_numbers_are_not_taken_for_names():
     child = ("ba", [[0.9, 0.2], [0.1, 0.8]])
     model = summax.from_pgmpy(pgmpy_network(("a", [1, 0], {"a": [True, False]}), child))
     assert summax.marginals(model)["b"] == pytest.approx([0.9, 0.1])
-    with pytest.raises(ValueError, match="variable 'a' has states"):
-        summax.from_pgmpy(pgmpy_network(("a", [1, 0], {"a": [1, 0]}), child))
+    ambiguous = pgmpy_network(("a", [1, 0], {"a": [1, 0]}), child)
+    for network in (ambiguous, ambiguous.to_markov_model()):
+        with pytest.raises(ValueError, match="variable 'a' has states"):
+            summax.from_pgmpy(network)
 
 
 @pytest.mark.parametrize(
@@ -198,7 +202,7 @@ def test_uai_from_pgmpy_is_refused_where_its_order_matters(tmp_path, table, refu
     text = str(UAIWriter(pgmpy_network(("a", prior), ("ba", table))))
     if refused:
         with pytest.raises(ValueError, match=r"as pgmpy writes them.*from_pgmpy"):
-            summax.read(saved(tmp_path, "m.uai", text))
+            summax.read(saved(tmp_path, "m.uai", text + "\n" * (len(table) - 2)))
     model = summax.read(
         saved(tmp_path, "m.uai", text.replace("BAYES", "MARKOV") if refused else text)
     )

@@ -78,6 +78,17 @@ def test_ties_survive_a_change_of_vartype(unit, vartype, dtype):
         assert summax.all_optima(from_bqm(scaled)).count == expected, seed
 
 
-def test_a_large_penalty_makes_no_ties_of_small_biases():
-    bqm = dimod.BQM({"a": -1e-5, "b": -1.00001e-5}, {"ab": 1e12}, 0, "BINARY")
-    assert [each.tolist() for each in summax.all_optima(from_bqm(bqm))] == [[0, 1]]
+@pytest.mark.parametrize(
+    ("linear", "penalty", "dtype"),
+    [
+        ((-1e-5, -1.00001e-5), 1e12, np.float64),
+        ((1, -(2**-30)), 1e7 + 0.5, np.float64),
+        ((1, -0.125), 1e6 + 0.5, np.float32),
+        ((-1000.25, -1000.26), 1e5, np.float32),
+    ],
+)
+def test_a_large_penalty_hides_no_small_bias(linear, penalty, dtype):
+    bqm = dimod.BQM(dict(enumerate(linear)), {(0, 1): penalty}, 0, "BINARY", dtype=dtype)
+    optima = summax.all_optima(from_bqm(bqm))
+    assert [each.tolist() for each in optima] == [[0, 1]]
+    assert optima.energy == bqm.linear[1]

@@ -68,6 +68,7 @@ def test_each_row_of_a_frame_is_a_problem(network):
         pd.Series([False, False, True]),
         pd.Series([False, False, True], dtype="boolean"),
         pd.Series([True, False, False], index=[2, 0, 1]),
+        {0: False, 2: True, 1: False},
     ],
 )
 def test_booleans_are_a_mask_and_not_the_names_0_and_1(mask):
@@ -84,7 +85,9 @@ def test_masks_of_named_variables_and_of_grids(network):
     for holder in (list, pd.DataFrame):
         mask = holder([[False, True], [False, False]])
         assert list(summax.marginals(grid, variables=mask)) == [(0, 1)]
-    for wrong in ([True, False], [True, None, False], pd.Series({"a": True})):
+    with pytest.raises(ValueError, match="in order"):
+        summax.marginals(grid, variables=mask[::-1])
+    for wrong in ([True, False], [True, None, False], pd.Series({"a": True}), np.array([0, 0, 1])):
         with pytest.raises(ValueError, match="mask"):
             summax.marginals(network, variables=wrong)
 
@@ -103,6 +106,20 @@ def test_membership_by_names_and_by_positions(network):
     for wrong in ([-1, 1, -1], {"a": "no"}, best | {"a": None}, "abc"):
         with pytest.raises(ValueError, match="assignment"):
             _ = wrong in optima
+
+
+def test_a_series_whose_labels_could_be_names_or_positions_is_refused():
+    model = summax.Model()
+    for name in (1, 0):
+        model.add_variable(name, 2)
+    with pytest.raises(ValueError, match="positions or names"):
+        model.log_score(pd.Series([1, 0]))
+
+
+def test_whole_costs_in_a_frame_are_not_rounded():
+    unary = pd.DataFrame({"a": [2**60, 2**60 + 1], "b": [math.inf] * 2})
+    with pytest.raises(ValueError, match="a double cannot hold"):
+        summax.Model.pairwise(unary, [], np.eye(2), "energy")
 
 
 def test_marginals_as_an_array(network):

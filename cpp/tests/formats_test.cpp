@@ -23,7 +23,7 @@ const std::array<Sample, 5> kSamples{{
      "c note\nMARKOV\n3\n2 1 2\n3\n0\n1 2\n3 2 1 0\n1 7\n2 0 1e-005\n4 .1 2e400 +3 4e-320\n"},
     {[](std::string_view text, Budget& budget) { return read_uai(text, true, budget); },
      "BAYES\r\n2\r\n2 2\r\n2\r\n1 0\r\n2 0 1\r\n2 -inf 0\r\n4 -1.5 2e-400 3 4"},
-    {read_maxcut, "# note\n3 3\n1 2 1.5\n2 3 -1 # note\n3 3 2\n"},
+    {read_maxcut, "# note\n3 3\n1 2 1.5\n2 3 -1 # note\n3 3 0\n"},
     {read_ising, "#\n1 1 0.2\n1 3 -4\r\n2 3 1e3"},
     {[](std::string_view text, Budget& budget) { return read_bif(text, budget).model; },
      "network \"n\" { property a = \"x;y\"; }\nprobability ( a ) { table 0.5, 0.5; }\n"

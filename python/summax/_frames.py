@@ -37,3 +37,8 @@ def is_missing(value: object) -> bool:
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return True
     return getattr(value, "ndim", 0) == 0 and bool(value != value)
+
+
+def is_shuffled(frame: Any) -> bool:
+    """True if its rows or its columns are numbered, and out of order."""
+    return any(axis.dtype.kind == "i" and not axis.is_monotonic_increasing for axis in frame.axes)

@@ -2,14 +2,14 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ._frames import is_frame, is_missing, is_series, series_items
+from ._frames import is_frame, is_missing, is_series, is_shuffled, series_items
 from ._types import IntArray, Name
 
 _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
@@ -22,10 +22,14 @@ def _numbered(name: object, count: int) -> int | None:
     return None
 
 
+def _is_boolean(item: object) -> bool:
+    return isinstance(item, bool | np.bool_)
+
+
 def _starts_with_boolean(item: object) -> bool:
     while isinstance(item, list | tuple | np.ndarray) and len(item) > 0:
         item = item[0]
-    return isinstance(item, bool | np.bool_)
+    return _is_boolean(item)
 
 
 def _named(name: Name, positions: dict[Name, int]) -> int | None:
@@ -97,14 +101,20 @@ class Names:
     def positions(self, variables: Iterable[Name]) -> IntArray:
         """Of a list of names, or of the cells that a boolean mask selects."""
         if isinstance(variables, str) or not isinstance(variables, Iterable):
-            raise ValueError(f"variables is {variables!r}, not a list of names")
+            raise ValueError(f"{variables!r} is not a list of names")
         if isinstance(variables, np.ndarray) and variables.dtype == bool:
             return self._masked(variables)
         if is_frame(variables) and _starts_with_boolean(cells := np.asarray(variables).tolist()):
+            if is_shuffled(variables):
+                raise ValueError("a mask's rows and columns must be in order; use sort_index()")
             return self._masked(cells)
+        if isinstance(variables, Mapping) and all(map(_is_boolean, variables.values())):
+            variables = [name for name, chosen in variables.items() if chosen]
         names: list[Any] = list(variables)
         if _starts_with_boolean(names) and not self._is_named_so(names[0]):
             return self._masked(self._in_order(variables) if is_series(variables) else names)
+        if len(names) == len(self) > 2 and all(_numbered(name, 2) is not None for name in names):
+            raise ValueError("a mask holds True and False, not 1 and 0")
         numbered = len(self.bulk_shape) == 1 and set(map(type, names)) == {int}
         if numbered and 0 <= min(names) <= max(names) < self.bulk_shape[0]:
             return np.array(names, np.int32)
@@ -126,7 +136,15 @@ class Names:
     def are_labels_of(self, series: Any) -> bool:
         """False for a Series that has only pandas' own numbers, and so goes by position."""
         labels = list(series.index)
-        return labels != list(range(len(labels))) or None not in map(self.find, labels)
+        if labels != list(range(len(labels))):
+            return True
+        positions = list(map(self.find, labels))
+        if None not in positions and positions != labels:
+            raise ValueError(
+                "the Series' labels may be positions or names, which differ in this model; "
+                "pass its to_numpy() or its to_dict()"
+            )
+        return False
 
     def _in_order(self, series: Any) -> Any:
         """A mask, given as a Series, in the shape of an assignment."""

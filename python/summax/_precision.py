@@ -50,11 +50,10 @@ def precision_of_costs(
     if given.dtype != object and largest < LAST_WHOLE:
         return EXACT
     large = is_past_whole(held)
-    integers = True
+    integers = not large.any()
     for number, double in zip(given[large].tolist(), held[large].tolist(), strict=True):
-        if not isinstance(number, Integral):
-            integers = False
-        elif int(number) != int(double):
+        integers = integers or isinstance(number, Integral)
+        if isinstance(number, Integral) and int(number) != int(double):
             raise ValueError(
                 f"{what} has the whole number {number}, which a double cannot hold; "
                 "pass floats to have it rounded, or an infinity to forbid a state"

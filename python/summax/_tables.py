@@ -2,11 +2,12 @@
 
 import math
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
 from ._core.model import MAX_MAGNITUDE, Graph
+from ._frames import is_frame
 from ._precision import (
     EXACT,
     LAST_WHOLE,
@@ -33,7 +34,10 @@ def real_array(values: "ArrayLike", what: str) -> np.ndarray[Any, Any]:
         if array.dtype == object or (array.dtype == float and not isinstance(values, np.ndarray)):
             array = array.astype(np.float64, copy=False)
             if abs(array).max(initial=0) >= LAST_WHOLE and is_past_whole(array).any():
-                return np.asarray(values, object)
+                # A DataFrame would first bring all its columns to one type.
+                return np.asarray(
+                    cast(Any, values).astype(object) if is_frame(values) else values, object
+                )
     except (TypeError, ValueError, OverflowError) as error:
         raise ValueError(f"{what} is not a rectangular array of numbers: {error}") from None
     if array.dtype.kind not in "biuf":

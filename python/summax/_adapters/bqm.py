@@ -13,25 +13,25 @@ from .._tables import Tables, real_array
 from .._types import FloatArray, IntArray
 
 
-def _linear_precision(
-    linear: FloatArray, ends: IntArray, quadratic: FloatArray, bits: int
-) -> tuple[FloatArray, IntArray]:
-    """Binary biases, and the trusted bits of each.
+def _linear_precision(linear: FloatArray, ends: IntArray, quadratic: FloatArray, bits: int) -> Any:
+    """The trusted bits of each binary bias, of a type that has `bits`.
 
-    One that came from spins is a sum over its variable's couplings, and carries their rounding. If
-    they cancelled altogether, what is left has a few bits, all of them rounding, and becomes 0.
+    One that came from spins is a sum over its variable's couplings. Where those cancelled, it
+    carries their rounding, and shows that by ending in zeros.
     """
-
-    def around(sizes: FloatArray) -> FloatArray:
-        return np.asarray(np.bincount(ends.ravel(), np.repeat(sizes, 2), linear.size), np.float64)
-
     sizes, couplings = np.abs(linear), np.abs(quadratic)
-    rounding = around(np.where(couplings == np.trunc(couplings), 0, couplings)) / 2.0**bits
-    linear = np.where((sizes <= rounding) & (odd_parts(linear) < 64), 0, linear)
-    rounded = linear != np.trunc(linear)
-    lost = np.log2(1 + around(couplings) / np.where(rounded, sizes, np.inf))
+    around = np.bincount(ends.ravel(), np.repeat(couplings, 2), linear.size)
+    used = np.frexp(odd_parts(linear))[1]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        cancelled = np.ceil(np.log2(1 + around / sizes))
     # The cap keeps a large penalty from making ties of the small biases beside it.
-    return linear, bits - np.minimum(np.ceil(lost), bits // 4).astype(np.int32)
+    lost = np.minimum(np.minimum(cancelled, bits + 4 - used), bits // 4)
+    is_round = (2 * used <= bits + 2) | (linear == np.trunc(linear))
+    # Where they cancelled altogether, a few bits are left, far below any real bias.
+    residue = (sizes > 0) & (sizes <= around / 2.0**bits) & (used <= 6)
+    real = np.concatenate([sizes[~residue], couplings])
+    residue &= sizes <= real[real > 0].min(initial=np.inf) / 2.0 ** (bits - 6)
+    return np.where(residue, 0, bits - np.where(is_round, 0, lost)).astype(np.int32)
 
 
 def from_bqm(bqm: Any) -> Model:
@@ -50,10 +50,9 @@ def from_bqm(bqm: Any) -> Model:
     )
     bits = np.full(len(labels), unary.precision)
     if values[0] == 0 and unary.precision <= DOUBLE:
-        biases, bits = _linear_precision(
+        bits = _linear_precision(
             unary.entries[:, 1], ends, pairwise.entries[:, 1, 1], precision_of_type(linear)
         )
-        unary = replace(unary, entries=biases[:, None] * values)
 
     graph = Graph()
     graph.add_variables(len(labels), 2)

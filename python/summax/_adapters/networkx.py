@@ -58,10 +58,10 @@ def from_networkx(
     graph: Any,
     kind: Kind,
     *,
-    unary: str = "unary",
+    unary: str | None = "unary",
     table: "str | ArrayLike" = "table",
     weight: str | None = None,
-    states: str = "states",
+    states: str | None = "states",
 ) -> Model:
     """A variable for each node and a factor for each edge, from the attributes with these names.
 
@@ -71,7 +71,7 @@ def from_networkx(
     symmetric, or the edge must have the attribute `scope=(rows, columns)`.
     """
     for keyword, name in (("unary", unary), ("states", states)):
-        if not isinstance(name, str) or name != keyword:
+        if name is not None and not (isinstance(name, str) and name == keyword):
             _require_attribute(keyword, name, graph.nodes(data=True))
     # NetworkX's own functions take weight="weight" on a graph that has no weights.
     if weight is not None and not (

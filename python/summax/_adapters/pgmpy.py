@@ -19,7 +19,7 @@ def _is_unnamed(states: list[Name]) -> bool:
     return states == list(range(len(states))) and not _are_booleans(states)
 
 
-def _aligned(factor: Any, states: dict[Name, list[Name]], directed: bool) -> np.ndarray[Any, Any]:
+def _aligned(factor: Any, states: dict[Name, list[Name]]) -> np.ndarray[Any, Any]:
     """The factor's table in the model's order of states, which each factor may list its own way."""
     table = np.asarray(factor.values)
     for axis, variable in enumerate(factor.variables):
@@ -27,7 +27,7 @@ def _aligned(factor: Any, states: dict[Name, list[Name]], directed: bool) -> np.
         unnamed = _is_unnamed(own) and len(own) == len(wanted)
         if own == wanted or (unnamed and (_are_booleans(wanted) or set(own) != set(wanted))):
             continue
-        if set(own) != set(wanted) or (unnamed and directed):
+        if set(own) != set(wanted) or unnamed:
             # pgmpy's own numbers may stand for these states' names, or for their positions.
             raise ValueError(f"variable {variable!r} has states {wanted!r}, and also {own!r}")
         positions = {state: position for position, state in enumerate(own)}
@@ -69,7 +69,7 @@ def from_pgmpy(network: Any) -> Model:
             raise ValueError(f"variable {variable!r} has no table")
         model.add_variable(variable, states[variable])
     for factor in factors:
-        scope, table = list(factor.variables), _aligned(factor, states, directed)
+        scope, table = list(factor.variables), _aligned(factor, states)
         if directed:  # the child goes last, as BIF and UAI have it
             _require_conditional(network, factor)
             scope, table = [*scope[1:], scope[0]], np.moveaxis(table, 0, -1)

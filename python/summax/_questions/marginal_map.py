@@ -145,8 +145,6 @@ def marginal_map(
     """
     model = Model._holding(snapshot_of(model))  # other threads may go on adding variables
     check_flag("local_search", local_search)
-    if isinstance(query, str) or not isinstance(query, Iterable):
-        raise ValueError(f"query is {query!r}, not a list of names")
     names = model._snapshot().names
     positions = names.positions(query)
     flags = _flags(names, positions)

@@ -31,6 +31,7 @@ class BifReader {
     bool any_network = false;
     while (!in_.at_word().at_end()) {
       if (++blocks_ % 256 == 0) budget_.check();
+      if (in_.accept(';') || in_.accept_prose()) continue;
       if (in_.accept_keyword("variable")) {
         read_variable();
       } else if (in_.accept_keyword("probability")) {
@@ -44,7 +45,7 @@ class BifReader {
       } else if (in_.accept_keyword("network")) {
         skip_network();
         any_network = true;
-      } else if (!in_.accept(';') && !in_.accept_prose()) {
+      } else {
         in_.expected("'network', 'variable' or 'probability'");
       }
     }
@@ -80,7 +81,8 @@ class BifReader {
   void skip_network() {
     const auto at_block = [&] {
       BifScanner ahead = in_;
-      return ahead.accept_keyword("variable") || ahead.accept_keyword("probability");
+      return (ahead.accept_keyword("variable") || ahead.accept_keyword("probability")) &&
+             !ahead.accept('}');
     };
     while (!in_.accept('{')) in_.skip_word("'{'");
     while (!in_.accept('}') && !at_block()) {

@@ -66,8 +66,7 @@ class BifScanner : public Scanner {
   // one that a '{' follows.
   std::string_view name_before_block(std::string_view what) {
     if (at_word().peek() == '"') return name(what);
-    const std::string_view text =
-        take_to([](char letter) { return letter == '{' || letter == '}' || is_line_end(letter); });
+    const std::string_view text = take_to_brace();
     if (text.empty()) expected(what);
     return text;
   }
@@ -105,10 +104,18 @@ class BifScanner : public Scanner {
   }
   static bool is_one_word(std::string_view text) { return BifScanner(text).bare_word() == text; }
 
-  // A line of prose. One with a brace is more likely a block with a misspelt keyword.
+  // Passes a line of prose: one that is like no part of a block, whole, misspelt or cut short.
   bool accept_prose() {
     BifScanner after = at_word();
-    if (after.skip_line().find_first_of("{}") != std::string_view::npos) return false;
+    const std::string_view line = after.take_to_brace();
+    if (line.empty() || after.at_word().peek() == '{' || after.peek() == '}') return false;
+    if (line.ends_with(';') || line.find_first_of("(0123456789.") == 0) return false;
+    const std::string_view word = BifScanner(line).bare_word();
+    for (const std::string_view keyword : {"network", "variable", "probability"}) {
+      if (!is_keyword(word, keyword.substr(0, word.size()))) continue;
+      const bool opens_block = word == line || line.find('(') != std::string_view::npos;
+      if (after.at_end() || (word.size() == keyword.size() && opens_block)) return false;
+    }
     *this = after;
     return true;
   }
@@ -147,6 +154,11 @@ class BifScanner : public Scanner {
       if (!is_space(peek())) last = rest().data() + 1;
     }
     return {first, last};
+  }
+  std::string_view take_to_brace() {
+    const std::string_view text =
+        take_to([](char letter) { return letter == '{' || letter == '}' || is_line_end(letter); });
+    return text.substr(0, text.find_last_not_of(", \t") + 1);
   }
   std::string_view name_before_comma(bool nested) {
     int depth = 0;

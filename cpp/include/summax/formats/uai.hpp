@@ -75,6 +75,7 @@ class UaiReader {
       const auto states = at_word(in_).integer("a variable's number of states", 1, kMaxStates);
       in_.located([&] { model_.add_variable(states); });
     }
+    pyagrum_.after_sizes(in_.rest());
   }
 
   // Tables lie end to end in the model, so a factor can be attached before its table exists.

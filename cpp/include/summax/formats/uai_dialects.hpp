@@ -18,14 +18,16 @@ namespace summax::formats {
 // tell.
 class PyAgrumOrder {
  public:
-  // Each takes the rest of the line after what it names, if that is a comment.
+  // Each takes the rest of the line after what it names, if that is a comment; but after_sizes
+  // takes the rest of the text, since pyAgrum ends that line with a space.
   void after_variable_count(std::string_view line) { signed_ = line.find("# nbr Nodes") != kNone; }
+  void after_sizes(std::string_view rest) {
+    spaced_so_ = rest.starts_with(" \n") || rest.starts_with(" \r");
+  }
   void after_scope(std::string_view line) {
-    if (!named_) return;
-    const std::string_view comment = comment_in(line);
-    const bool spaced_so = line.starts_with("   # ");
-    spaced_so_ = spaced_so_ && spaced_so;
-    named_ = named_ && (spaced_so || (!comment.empty() && comment.find_first_of(" \t(|") == kNone));
+    spaced_so_ = spaced_so_ && line.starts_with("   # ");
+    named_ =
+        named_ && !comment_in(line).empty() && comment_in(line).find_first_of(" \t(|") == kNone;
   }
   // As in "12 # {2, 0, 1}".
   void after_table_size(const Scanner& in, std::string_view line, Model& model, FactorId id) const {
@@ -46,7 +48,7 @@ class PyAgrumOrder {
   // For a BAYES file, in which pyAgrum names the child after each scope.
   void order_parents(Model& model, std::string_view text) const {
     const bool surely = spaced_so_ && (text.find("\n  ") != kNone || text.find("\r  ") != kNone);
-    for (FactorId id = 0; named_ && id < model.factor_count(); ++id) {
+    for (FactorId id = 0; (surely || named_) && id < model.factor_count(); ++id) {
       const std::span<Var> scope = model.edit_scope(id);
       if (scope.size() < 3) continue;
       if (!surely) {
@@ -87,8 +89,8 @@ class PyAgrumOrder {
   }
 
   bool signed_ = false;  // by the comment in a MARKOV file's header
-  bool named_ = true;
-  bool spaced_so_ = true;
+  bool named_ = true;    // every scope's comment could be a name
+  bool spaced_so_ = false;
 };
 
 // The most by which a conditional distribution misses 1, if the child changes fastest or slowest.
@@ -133,8 +135,9 @@ inline void refuse_pgmpy_order(const Model& model, std::string_view text) {
   const double miss = largest_miss(model, true, kRounded);
   if (miss > kRounded) return;
   const double explained = 10 * miss + 1e-6;
-  const bool laid_out_so = !is_space(text.back()) && std::ranges::count(text, '\n') ==
-                                                         4 + 3 * std::int64_t{model.factor_count()};
+  const std::string_view body = text.substr(0, text.find_last_not_of(" \t\r\n"));
+  const bool laid_out_so =
+      std::ranges::count(body, '\n') == 4 + 3 * std::int64_t{model.factor_count()};
   if (largest_miss(model, false, explained) <= explained && !laid_out_so) return;
   if (reads_the_same_backwards(model)) return;
   throw std::invalid_argument(

@@ -70,6 +70,7 @@ class Margin {
       rounding_ += factor.rounding.at_most(best);
       relative_ = std::max(relative_, factor.rounding.at_most(1));
       least_loss_ = std::min(least_loss_, scale * own.least_loss);
+      of_all_losses_ += factor.rounding.at_most(scale * own.largest_loss);
     });
     top_ = top.value();
     // Errors of a long sum grow at most in step with its length.
@@ -86,20 +87,24 @@ class Margin {
     return arithmetic_ * (magnitude_ + loss(score));
   }
   [[nodiscard]] double of_ties(double score) const {
-    return absolute_ + 2 * (rounding_ + relative_ * loss(score)) + of_arithmetic(score);
+    return absolute_ + 2 * (rounding_ + std::min(relative_ * loss(score), of_all_losses_)) +
+           of_arithmetic(score);
   }
 
  private:
   struct Top {
     double best;
     double least_loss = kInfinity;  // the smallest real difference between an entry and the best
+    double largest_loss = 0;
   };
 
   static Top top_of(const Factor& factor) {
     Top top{best_entry(factor)};
     const double tied = top.best - 2 * factor.rounding.at_most(top.best);
     for (std::size_t index = 0; index < factor.size(); ++index) {
-      if (factor[index] < tied) top.least_loss = std::min(top.least_loss, top.best - factor[index]);
+      const double entry = factor[index];
+      if (entry < tied) top.least_loss = std::min(top.least_loss, top.best - entry);
+      if (entry > kForbidden) top.largest_loss = std::max(top.largest_loss, top.best - entry);
     }
     return top;
   }
@@ -114,6 +119,8 @@ class Margin {
   double magnitude_ = 0;
   double rounding_ = 0;
   double relative_ = 0;
+  double of_all_losses_ =
+      0;  // the smaller bound where one small table is much coarser than the rest
   double arithmetic_ = 0;
 };
 
