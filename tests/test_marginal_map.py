@@ -218,3 +218,13 @@ def test_segmentation_reaches_the_published_value(data):
     model = summax.read(path)
     answer = summax.marginal_map(model, summax.read_query(f"{path}.query", model))
     assert answer.optimal and answer.log_score / math.log(10) == pytest.approx(-21.924367, abs=1e-6)
+
+
+def test_a_penalty_that_is_always_paid_does_not_blind_the_search():
+    plain = hub_case(0)
+    cancelling = [([0, 1], sign * 1e18 * np.eye(2)) for sign in (1, -1)]
+    model = Case(plain.sizes, plain.factors + cancelling).model
+    answer = summax.marginal_map(model, range(22), memory_limit=4e6)
+    exact = summax.marginal_map(plain.model, range(22), method="elimination")
+    assert answer.log_score_exact and not answer.optimal
+    assert answer.log_score == pytest.approx(exact.log_score)

@@ -297,3 +297,9 @@ def test_messages_do_not_diverge_around_hard_zeros(seed, damping, method):
     assert case.log_partition <= last.upper_bound <= first.upper_bound
     best = summax.find_map(case.model, max_iterations=2000, **options | {"method": "max_product"})
     assert best.log_score <= case.best + 1e-12
+
+
+def test_a_probability_never_mixes_rows_as_written_with_normalised_ones():
+    model, _ = rounded_network(lambda table: table.round(2))
+    with pytest.raises(summax.LimitReached, match="as written"):
+        _ = summax.find_map(model, method="max_product", max_iterations=5).probability

@@ -91,8 +91,12 @@ class MapAnswer(Answer):
         """The probability given the evidence. Raises LimitReached where log Z is out of reach."""
         from ._questions.log_partition import log_partition
 
-        total = log_partition(Model._holding(self._snapshot), evidence=self._evidence()).value
-        return min(1.0, math.exp(self.log_score - total))
+        total = log_partition(Model._holding(self._snapshot), evidence=self._evidence())
+        if not total.exact:  # it takes rounded rows to sum to 1, and the score does not
+            raise LimitReached(
+                "the exact sum of the tables as written is out of reach", "memory_limit"
+            )
+        return min(1.0, math.exp(self.log_score - total.value))
 
     def _evidence(self) -> dict[Name, Name]:
         if self._observed is None:

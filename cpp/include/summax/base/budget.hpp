@@ -83,6 +83,12 @@ class Budget {
   // A part that has `bytes` to itself, so that what runs beside it cannot change its choices.
   [[nodiscard]] Budget share(double bytes) { return {*this, bytes, nullptr}; }
 
+  // A moment past the deadline, for the last step that turns what was done into an answer.
+  [[nodiscard]] Budget grace() const {
+    constexpr double kGraceSeconds = 0.25;
+    return Budget({kGraceSeconds, memory_left(), limits_.threads, limits_.seed});
+  }
+
   // Passes what is recorded here on to the parent, as part of a model whose rest adds these
   // amounts.
   void relay(double value, double bound) { rest_ = {0, value, bound}; }

@@ -21,12 +21,12 @@ namespace summax {
 
 class Crew {
  public:
-  // The calling thread's own, with at least `size` members, of which it is one.
+  // The calling thread's own, with `size` members, of which it is one.
   static Crew& of_size(int size) {
     // A forked child inherits the crew without its threads, so it can neither use nor join them.
     [[maybe_unused]] static const int fork_handler =
         pthread_atfork(nullptr, nullptr, [] { std::ignore = own().release(); });
-    if (!own() || own()->size_ < size) own() = std::make_unique<Crew>(size);
+    if (!own() || own()->size_ != size) own() = std::make_unique<Crew>(size);
     return *own();
   }
 

@@ -46,6 +46,13 @@ void parallel_for(Budget& budget, std::size_t count, Task task, std::size_t at_o
   });
 }
 
+// How many tasks may run at once if each needs `bytes`: one at least, so that whether memory
+// suffices does not depend on the thread count.
+inline int threads_that_fit(const Budget& budget, double bytes) {
+  const double fitting = budget.memory_left() / (2 * bytes + 1);
+  return static_cast<int>(std::clamp<double>(fitting, 1, budget.threads()));
+}
+
 // Runs `task(index, own)` with a fixed share of the memory in the budget `own`: an equal one, or
 // the `wanted` bytes if that is more, in which case fewer tasks run at once.
 template <class Task>
@@ -78,10 +85,12 @@ void parallel_slices(Budget& budget, int threads, std::size_t count, Task task) 
 
 // Runs `task(begin, end)` over [0, count) in chunks that do not depend on the thread count.
 template <class Task>
-void parallel_chunks(Budget& budget, std::size_t count, std::size_t chunk, Task task) {
-  parallel_for(budget, (count + chunk - 1) / chunk, [&](std::size_t index) {
+void parallel_chunks(Budget& budget, std::size_t count, std::size_t chunk, Task task,
+                     std::size_t at_once = SIZE_MAX) {
+  const auto run = [&](std::size_t index) {
     task(index * chunk, std::min(count, (index + 1) * chunk));
-  });
+  };
+  parallel_for(budget, (count + chunk - 1) / chunk, run, at_once);
 }
 
 // Appends zeros up to `size`. First touching gigabytes takes seconds, so it can be cancelled.

@@ -112,16 +112,15 @@ inline SumResult exact_sum(const Model& model, const SumOptions& options, Budget
   using namespace eliminate;
   // Beliefs are laid out as the caller's own factors, which simplifying would change.
   if (options.request.factor_beliefs) return order_and_sum(model, options, budget);
-  const auto pruned = [&](Rows rows) {
-    return without_barren(model, options.request, rows, budget);
-  };
   try {
-    return simplify_and_sum(model, pruned(Rows::as_written), options, budget);
+    return simplify_and_sum(model, without_barren(model, options.request, Rows::as_written, budget),
+                            options, budget);
   } catch (const LimitReached&) {
-    budget.check();
-    std::optional<Pruned> rounded = pruned(Rows::normalised);
+    Budget grace = budget.grace();
+    Budget& left = budget.expired() ? grace : budget;
+    std::optional<Pruned> rounded = without_barren(model, options.request, Rows::normalised, left);
     if (!rounded || rounded->doubt == 0) throw;
-    return simplify_and_sum(model, std::move(rounded), options, budget);
+    return simplify_and_sum(model, std::move(rounded), options, left);
   }
 }
 

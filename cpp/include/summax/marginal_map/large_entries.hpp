@@ -41,6 +41,16 @@ inline void rescore(const Model& model, Query query, MarginalMapResult& result, 
   solution.bound = std::max(solution.bound, solution.score);
 }
 
+// Shrinks a centred model's large penalties, of which `paid` becomes about 1e8, so that a search
+// can see the small entries beside them. They keep their order, but the scores are only a guide.
+inline Model with_smaller_penalties(Model model, double paid) {
+  constexpr double kVisible = 100 * kLargeEntry;
+  for (double& entry : model.entries(0, model.stored_entries())) {
+    if (entry < -kLargeEntry) entry = std::min(entry * (kVisible / paid), -kLargeEntry);
+  }
+  return model;
+}
+
 // Runs `solve(model, budget)`, and if need be an elimination of up to `max_work` entries.
 template <class Solve>
 MarginalMapResult beside_large_entries(const Model& model, Query query, double max_work,
@@ -53,8 +63,8 @@ MarginalMapResult beside_large_entries(const Model& model, Query query, double m
   own.relay(offset, offset + 2 * kEpsilon * std::abs(offset));
   MarginalMapResult result = solve(shifted.model, own);
   Solution& solution = result.solution;
-  const bool swamped =
-      solution.possible() && in_play_for_sum(shifted.model, solution.score).loss > kLargeEntry;
+  const double paid = solution.possible() ? in_play_for_sum(shifted.model, solution.score).loss : 0;
+  const bool swamped = paid > kLargeEntry;
   if (swamped && solution.proved()) {
     solution.bound += 4 * Allowance(shifted.model)(solution.score);
     solution.status = Status::stalled;
@@ -66,7 +76,24 @@ MarginalMapResult beside_large_entries(const Model& model, Query query, double m
           max_work > 0 ? eliminate_rebased(model, query, max_work, budget) : std::nullopt) {
     return {*exact, true, {}};
   }
-  if (result.score_exact) rescore(model, query, result, budget);
+  if (!result.score_exact) return result;
+  rescore(model, query, result, budget);
+  constexpr double kBlinding = 1e11;  // from which rounding hides differences that a search needs
+  if (max_work == 0 || paid < kBlinding || !result.score_exact) return result;
+  try {
+    const auto copy = budget.reserve(shifted.model.bytes());
+    Budget part = budget.part();
+    MarginalMapResult second = solve(with_smaller_penalties(shifted.model, paid), part);
+    if (!second.solution.possible()) return result;
+    second.solution.bound = solution.bound;
+    if (second.solution.proved()) second.solution.status = Status::stalled;
+    // The search may have used all the time.
+    Budget grace = budget.grace();
+    rescore(model, query, second, budget.expired() ? grace : budget);
+    if (second.score_exact && second.solution.score >= solution.score) return second;
+  } catch (const LimitReached& limit) {
+    solution.status = limit.status;
+  }
   return result;
 }
 

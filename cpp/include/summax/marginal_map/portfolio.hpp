@@ -29,7 +29,12 @@ class Portfolio {
   MarginalMapResult run() && {
     try {
       standing_.bound_by(loose_bound(model_, scorer_.query()));
-      attempt([&] { start_from(Rule::mixed_product, false); });
+      attempt([&] { unscored_ = decode(Rule::mixed_product, false, kShortRun); });
+      // Where scores are slow, a deadline should still find a bound.
+      const bool bound_first = scorer_.is_slow();
+      if (bound_first) attempt([&] { bounds_.rebuild(effort_ / kGrowth); });
+      attempt([&] { standing_.offer(unscored_); });
+      if (!scorer_.exact()) attempt([&] { start_from(Rule::mixed_product, false); });
       // On a large model, time is better spent on improving one start than on making more.
       if (model_.factor_count() < kManyFactors || !scorer_.exact() || !best_.possible()) {
         attempt([&] { start_from(Rule::hybrid, false); });
@@ -37,7 +42,7 @@ class Portfolio {
         attempt([&] { start_from(Rule::sum_product, false); });
       }
       attempt([&] { polish(); });
-      attempt([&] { bounds_.rebuild(effort_ / kGrowth); });
+      if (!bound_first) attempt([&] { bounds_.rebuild(effort_ / kGrowth); });
       attempt([&] { settle(small_); });
       for (; !standing_.finished(); effort_ = std::min(kLargestEffort, effort_ * kGrowth)) {
         const double score = best_.score;
@@ -61,6 +66,7 @@ class Portfolio {
  private:
   static constexpr double kFirstEffort = 2e6;
   static constexpr FactorId kManyFactors = 50000;
+  static constexpr bool kShortRun = true;
   static constexpr double kGrowth = 3;
   // With no deadline, rounds from this effort on must earn the next, up to a last one.
   static constexpr double kPatience = 5e7;
@@ -103,21 +109,24 @@ class Portfolio {
 
   void settle(BlockSearch& blocks) { standing_.settle(blocks, best_, scorer_.variables()); }
 
-  void start_from(Rule rule, bool reweighted) {
+  Assignment decode(Rule rule, bool reweighted, bool short_run) {
     MessageOptions options;
     options.rule = rule;
     options.reweighted = reweighted;
-    // Estimated scores allow little improvement afterwards, so only those starts run in full.
-    if (scorer_.exact()) {
+    if (short_run) {
       options.max_iterations = 30;
       options.tolerance = 1e-3;
     }
     Budget part = budget_.part();
-    const Solution start = pass_messages(model_, scorer_.query(), options, part).solution;
+    Solution start = pass_messages(model_, scorer_.query(), options, part).solution;
     if (start.bound == kForbidden) standing_.bound_by(kForbidden);
-    if (best_.assignment.empty()) unscored_ = start.assignment;
-    standing_.offer(start.assignment);
+    return std::move(start.assignment);
+  }
+
+  // Estimated scores allow little improvement afterwards, so only those starts run in full.
+  void start_from(Rule rule, bool reweighted) {
     budget_.check();
+    standing_.offer(decode(rule, reweighted, scorer_.exact()));
   }
 
   // Improves the states on their own first, so that they can lead to another optimum.

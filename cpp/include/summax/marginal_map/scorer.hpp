@@ -48,6 +48,9 @@ class Scorer {
     return tree_ ? tree_->assignment()[variable] : states_[variable];
   }
 
+  [[nodiscard]] bool is_slow() const {
+    return work_ > kBriefWork + 4 * SumTree::kBucketWork * model_.variable_count();
+  }
   [[nodiscard]] double rounding_of(double score) const { return allowance_(score); }
   [[nodiscard]] bool beats(double score, double other) const {
     return score > other + allowance_(other);
@@ -74,11 +77,13 @@ class Scorer {
     return value();
   }
 
-  // For when the deadline has passed with nothing scored: an estimate that is soon done, or on a
-  // large model one term of the sum.
+  // For when the deadline has passed with nothing scored: an estimate that takes about as long as
+  // reading the model, or where tables are too large for that, one term of the sum.
   double hurried_score(const Assignment& assignment) {
     constexpr double kFewestSweeps = 4;
-    const double sweeps = std::min<double>(kBetheSweeps, kBriefWork / sweep_work_);
+    constexpr double kWorkPerFactor = 200;
+    const double work = kBriefWork + kWorkPerFactor * model_.factor_count();
+    const double sweeps = std::min<double>(kBetheSweeps, work / sweep_work_);
     if (sweeps < kFewestSweeps) return model_.score(assignment);
     states_ = assignment;
     estimate_.reset();

@@ -15,9 +15,10 @@ namespace summax::messages {
 class Expansions {
  public:
   Expansions(const Field& field, const ChainState& chains, Budget& budget)
-      : field_(field), chains_(chains), budget_(budget), workers_(budget.threads()) {
-    memory_ = budget.reserve(std::min(budget.threads(), kGroup) *
-                             (36.0 * field.size() + 24.0 * field.edges.size()));
+      : field_(field), chains_(chains), budget_(budget) {
+    const double bytes = 36.0 * field.size() + 24.0 * field.edges.size();
+    workers_.resize(std::min(threads_that_fit(budget, bytes), kGroup));
+    memory_ = budget.reserve(bytes * workers_.size());
   }
 
   // Expands each label once, over the nodes where its share of belief is within `reach` caps of the
@@ -32,11 +33,12 @@ class Expansions {
     Labelling proposal = labelling;
     for (State group = 0; group < groups; ++group) {
       const std::size_t count = (field_.labels - group + groups - 1) / groups;
-      parallel_for(budget_, count, [&](std::size_t member) {
+      const auto expand_member = [&](std::size_t member) {
         const State label = group + groups * static_cast<State>(member);
         takers[member] =
             expand(label, offers[label], labelling, workers_[Crew::member() % workers_.size()]);
-      });
+      };
+      parallel_for(budget_, count, expand_member, workers_.size());
       for (std::size_t member = 0; member < count; ++member) {
         for (const Node node : takers[member])
           proposal[node] = group + groups * static_cast<State>(member);

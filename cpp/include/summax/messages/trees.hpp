@@ -53,17 +53,20 @@ class TreeCover {
   RoundedBound bound(const MessageState& state, bool maximise, Budget& budget) const {
     const bool slow =
         trees_.size() * (state.graph.table_entries + state.graph.slots.size()) > kGraceWork;
-    const auto memory = budget.reserve(state.beliefs.size() * (8 + 12.0 * budget.threads()));
+    const double bytes = 12.0 * state.beliefs.size();
+    const int threads = threads_that_fit(budget, 2 * bytes);
+    const auto memory = budget.reserve(bytes * (threads + 1));
     const Buffer<double> beliefs = raised_beliefs(state);
     std::vector<RoundedBound> parts(trees_.size());
     const std::size_t chunk = state.graph.table_entries < 4096 ? parts.size() : 1;
     try {
-      parallel_chunks(budget, parts.size(), chunk, [&](std::size_t begin, std::size_t end) {
+      const auto solve = [&](std::size_t begin, std::size_t end) {
         for (std::size_t tree = begin; tree < end; ++tree) {
           parts[tree] =
               solve_tree(state, beliefs, trees_[tree], maximise, slow ? &budget : nullptr);
         }
-      });
+      };
+      parallel_chunks(budget, parts.size(), chunk, solve, threads);
     } catch (const LimitReached&) {
       return {};
     }

@@ -5,7 +5,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 #include <utility>
+#include <vector>
 
 #include "summax/base/budget.hpp"
 #include "summax/model/scale.hpp"
@@ -28,19 +30,33 @@ inline InPlay in_play(const Model& model, double score) {
     return std::pair(best_entry(table), worst_entry(table));
   };
   InPlay found;
-  Factor scanned;
+  // A shared table's losses are sorted once, since each of its factors may scale them differently.
+  std::map<std::pair<const double*, bool>, std::vector<double>> shared;
+  const auto largest_within_reach = [&](Factor factor, double best, double scale) {
+    double largest = 0;
+    if (!factor.shared) {
+      for (std::size_t index = 0; index < factor.size(); ++index) {
+        if (best - factor[index] <= reach) largest = std::max(largest, best - factor[index]);
+      }
+      return largest;
+    }
+    std::vector<double>& losses = shared[{factor.table.data(), factor.weight < 0}];
+    if (losses.empty()) {
+      factor.weight /= scale;
+      for (std::size_t index = 0; index < factor.size(); ++index)
+        losses.push_back(best - factor[index]);
+      std::ranges::sort(losses);
+    }
+    const auto beyond = std::ranges::upper_bound(losses, reach / scale);
+    return beyond == losses.begin() ? 0 : scale * beyond[-1];
+  };
   for_each_measured(model, extremes, [&](const Factor& factor, auto own, double scale) {
     const double best = scale * own.first;
     const double spread = best - scale * own.second;
     found.offset = std::max(found.offset, std::abs(best));
-    if (spread <= reach) {
-      found.loss = std::max(found.loss, spread);
-    } else if (factor.table.data() != scanned.table.data() || factor.weight != scanned.weight) {
-      scanned = factor;
-      for (std::size_t index = 0; index < factor.size(); ++index) {
-        if (best - factor[index] <= reach) found.loss = std::max(found.loss, best - factor[index]);
-      }
-    }
+    found.loss = std::max(found.loss, spread <= std::max(reach, 0.0)
+                                          ? spread
+                                          : largest_within_reach(factor, own.first, scale));
   });
   return found;
 }

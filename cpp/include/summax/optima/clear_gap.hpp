@@ -24,7 +24,8 @@ auto with_clear_gap(const TieRule& ties, Budget& budget, Solve solve) {
   if (result.optima.spread() <= kMereRounding * tolerance) return result;
   // Many independent near ties add up to more than any real difference, so the look ahead is
   // capped.
-  const double wider = std::min(result.optima.spread() + tolerance, kStackedTies * tolerance);
+  const double wider =
+      std::min(result.optima.spread() + (1 + kMereRounding) * tolerance, kStackedTies * tolerance);
   Status status = Status::exact;
   try {
     const auto check = solve(TieRule{wider});
