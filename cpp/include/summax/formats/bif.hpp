@@ -240,7 +240,7 @@ class BifReader {
         table[row * width + state] = in_.at_word().log_of_weight(",;/}");
       }
     }
-    if (in_.at_word().peek() != '}' && in_.peek() != '(') in_.require(';');
+    if (!in_.accept(';') && in_.peek() != '}' && in_.peek() != '(') in_.expected("';'");
   }
 
   // Peels off variables that have no children left. Whatever stays is in a cycle or above one.

@@ -75,8 +75,13 @@ class BifScanner : public Scanner {
   std::vector<std::string_view> names_in_block(std::size_t count) {
     const BifScanner start = *this;
     std::vector<std::string_view> names;
-    while (at_word().peek() == '"' || !BifScanner(*this).bare_word().empty())
-      names.push_back(name("a name"));
+    names.reserve(count);
+    while (true) {
+      const bool in_quotes = at_word().peek() == '"';
+      const std::string_view word = in_quotes ? name("a name") : bare_word();
+      if (!in_quotes && word.empty()) break;
+      names.push_back(word);
+    }
     if (peek() == '}' && names.size() == count) {
       advance(1);
       return names;
@@ -93,6 +98,7 @@ class BifScanner : public Scanner {
   // The longest name here, of at most `longest` letters, that `is_known`; or else the next word.
   template <class IsKnown>
   std::string_view known_name(std::string_view what, std::size_t longest, IsKnown is_known) {
+    if (longest == 0) return name(what);
     const std::string_view text = at_word().rest();
     for (std::size_t size = std::min(longest, text.size()); size > 0; --size) {
       const bool ends = size == text.size() || kEndsWord[static_cast<unsigned char>(text[size])];
@@ -102,11 +108,18 @@ class BifScanner : public Scanner {
     }
     return name(what);
   }
-  static bool is_one_word(std::string_view text) { return BifScanner(text).bare_word() == text; }
+  static bool is_one_word(std::string_view text) {
+    return std::ranges::none_of(text, [](unsigned char letter) { return kEndsWord[letter]; });
+  }
 
   // Passes a line of prose: one that is like no part of a block, whole, misspelt or cut short.
   bool accept_prose() {
     BifScanner after = at_word();
+    // Most blocks show themselves by a brace on their first line.
+    after.take_while(
+        [](char letter) { return letter != '{' && letter != '/' && !is_line_end(letter); });
+    if (after.peek() == '{') return false;
+    after = *this;
     const std::string_view line = after.take_to_brace();
     if (line.empty() || after.at_word().peek() == '{' || after.peek() == '}') return false;
     if (line.ends_with(';') || line.find_first_of("(0123456789.") == 0) return false;
