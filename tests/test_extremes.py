@@ -8,7 +8,7 @@ import pytest
 from hypothesis import given
 
 import summax
-from brute_force import seeds
+from brute_force import Case, seeds
 from extremes import binary_grid, extreme_case
 from questions import (
     EXACT_OPTIMA,
@@ -117,3 +117,11 @@ def test_sums(method, seed):
         for states, score in extreme.summed([position]).items():
             shares[states] = math.exp(score - exact)
         assert marginals[name] == pytest.approx(shares, abs=SUM_ERROR)
+
+
+@pytest.mark.parametrize("large", [1e16, 1e16 + 2, -1e16])
+@pytest.mark.parametrize("tiny", [1e-18, -1e-18])
+def test_a_score_halfway_between_two_doubles_is_rounded_once(large, tiny):
+    entries = [tiny, 1.0, large]
+    model = Case([], [([], entry) for entry in entries]).model
+    assert model.log_score([]) == math.fsum(entries)

@@ -27,8 +27,14 @@ class AccurateSum {
   [[nodiscard]] double value() const {
     if (!std::isfinite(high_)) return high_;
     double total = high_;
-    const double rest = add_exactly(total, middle_) + low_;
-    return total + rest;
+    double rest = add_exactly(total, middle_);
+    const double last = add_exactly(rest, low_);
+    // Halfway between two doubles, the last part decides which is nearer.
+    const double neighbour = total + 2 * rest;
+    const bool halfway = last != 0 && std::abs(rest) <= kEpsilon * std::abs(total) / 2 &&
+                         neighbour - total == 2 * rest;
+    if (!halfway) return total + rest;
+    return (last > 0) == (rest > 0) ? neighbour : total;
   }
   // The difference of two finite sums, accurate even where they nearly cancel.
   [[nodiscard]] double minus(const AccurateSum& other) const {
