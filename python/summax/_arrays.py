@@ -8,7 +8,7 @@ import numpy as np
 
 from ._core.model import MAX_VARIABLES, Graph
 from ._tables import Tables, real_array
-from ._types import IntArray, Kind, Periodic
+from ._types import IntArray, Kind, Periodic, is_boolean
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -87,7 +87,7 @@ def pairwise_graph(
 
 def _periodic_axes(periodic: Periodic) -> tuple[bool, bool]:
     flags = np.asarray(periodic, object)
-    if flags.shape not in ((), (2,)) or not all(isinstance(f, bool | np.bool_) for f in flags.flat):
+    if flags.shape not in ((), (2,)) or not all(map(is_boolean, flags.flat)):
         raise ValueError(f"periodic is {periodic!r}, not True, False or one of them for each axis")
     rows, columns = np.broadcast_to(flags, 2)
     return bool(rows), bool(columns)

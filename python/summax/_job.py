@@ -16,7 +16,7 @@ from ._errors import Infeasible, LimitReached
 from ._memory import default_memory_limit
 from ._model import Model
 from ._snapshot import Snapshot
-from ._types import Evidence, IntArray, ProgressCallback
+from ._types import Evidence, IntArray, ProgressCallback, is_boolean
 
 Result = TypeVar("Result")
 Reply = TypeVar("Reply")
@@ -97,12 +97,12 @@ def check_range(name: str, value: Any) -> None:
 
 
 def check_flag(name: str, value: object) -> None:
-    if not isinstance(value, bool | np.bool_):
+    if not is_boolean(value):
         raise ValueError(f"{name} is {value!r}, not True or False")
 
 
 def check_progress(progress: object) -> None:
-    if not (isinstance(progress, bool | np.bool_) or callable(progress)):
+    if not (is_boolean(progress) or callable(progress)):
         raise ValueError(f"progress is {progress!r}, not True, False or a function")
 
 
@@ -168,15 +168,14 @@ def ask(
     failures: list[BaseException] = []
     with contextlib.ExitStack() as cleanup:
         progress = given.get("progress", False)
-        if not callable(progress) and not progress:
-            progress = None
-        elif not callable(progress):
+        callback = progress if callable(progress) else None
+        if callback is None and progress:
             from ._progress import progress_bar
 
-            progress = cleanup.enter_context(progress_bar(seconds))
+            callback = cleanup.enter_context(progress_bar(seconds))
         memory = given.get("memory_limit", default_memory_limit())
         threads, seed = given.get("threads", 0), given.get("seed", 0)
-        budget = Budget(seconds, memory, threads, seed, progress, failures)
+        budget = Budget(seconds, memory, threads, seed, callback, failures)
         job = Job(snapshot, observed, method, budget)
         own = {name: given[name] for name in methods[method].options & given.keys()}
         best: Reply | LimitReached | Infeasible

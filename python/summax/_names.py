@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ._frames import is_frame, is_missing, is_series, is_shuffled, series_items
-from ._types import IntArray, Name
+from ._types import IntArray, Name, is_boolean
 
 _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 
@@ -22,14 +22,10 @@ def _numbered(name: object, count: int) -> int | None:
     return None
 
 
-def _is_boolean(item: object) -> bool:
-    return isinstance(item, bool | np.bool_)
-
-
 def _starts_with_boolean(item: object) -> bool:
     while isinstance(item, list | tuple | np.ndarray) and len(item) > 0:
         item = item[0]
-    return _is_boolean(item)
+    return is_boolean(item)
 
 
 def _named(name: Name, positions: dict[Name, int]) -> int | None:
@@ -108,7 +104,7 @@ class Names:
             if is_shuffled(variables):
                 raise ValueError("a mask's rows and columns must be in order; use sort_index()")
             return self._masked(cells)
-        if isinstance(variables, Mapping) and all(map(_is_boolean, variables.values())):
+        if isinstance(variables, Mapping) and all(map(is_boolean, variables.values())):
             variables = [name for name, chosen in variables.items() if chosen]
         names: list[Any] = list(variables)
         if _starts_with_boolean(names) and not self._is_named_so(names[0]):

@@ -1,4 +1,4 @@
-"""Type aliases that the whole package shares."""
+"""Types that the whole package shares."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from typing import Any, Literal, TypeAlias
@@ -15,3 +15,7 @@ Kind: TypeAlias = Literal["probability", "log", "energy"]
 Evidence: TypeAlias = Mapping[Any, Name]
 Periodic: TypeAlias = bool | Sequence[bool]
 ProgressCallback: TypeAlias = Callable[[float, float, float], object]
+
+
+def is_boolean(value: object) -> bool:
+    return isinstance(value, bool | np.bool_)

@@ -5,13 +5,13 @@ from typing import Any
 import numpy as np
 
 from .._model import Model
-from .._types import Name
+from .._types import Name, is_boolean
 
 _ROW_SUM_TOLERANCE = 0.01 + 1e-5  # as in pgmpy's own check_model
 
 
 def _are_booleans(states: list[Name]) -> bool:
-    return any(isinstance(state, bool | np.bool_) for state in states)
+    return any(map(is_boolean, states))
 
 
 def _is_unnamed(states: list[Name]) -> bool:
