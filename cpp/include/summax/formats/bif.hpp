@@ -40,7 +40,7 @@ class BifReader {
           read_table();
         } else {
           early.push_back(start);
-          skip_block();
+          skip_block([] { return false; });
         }
       } else if (in_.accept_keyword("network")) {
         skip_network();
@@ -70,24 +70,21 @@ class BifReader {
     return "variable " + quoted(variables_[variable]);
   }
 
-  void skip_block() {
+  template <class EndsEarly>
+  void skip_block(EndsEarly ends_early) {
     while (!in_.accept('{')) in_.skip_word("'{'");
-    while (!in_.accept('}')) {
+    while (!in_.accept('}') && !ends_early()) {
       if (!in_.accept_property()) in_.skip_word("'}'");
     }
   }
 
   // Its closing brace may be missing.
   void skip_network() {
-    const auto at_block = [&] {
+    skip_block([&] {
       BifScanner ahead = in_;
       return (ahead.accept_keyword("variable") || ahead.accept_keyword("probability")) &&
              !ahead.accept('}');
-    };
-    while (!in_.accept('{')) in_.skip_word("'{'");
-    while (!in_.accept('}') && !at_block()) {
-      if (!in_.accept_property()) in_.skip_word("'}'");
-    }
+    });
   }
 
   std::string_view noted(std::string_view name) {

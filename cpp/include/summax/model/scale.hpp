@@ -119,8 +119,8 @@ class Margin {
   double magnitude_ = 0;
   double rounding_ = 0;
   double relative_ = 0;
-  double of_all_losses_ =
-      0;  // the smaller bound where one small table is much coarser than the rest
+  // The smaller bound where one small table is much coarser than the rest.
+  double of_all_losses_ = 0;
   double arithmetic_ = 0;
 };
 
