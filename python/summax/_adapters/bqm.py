@@ -12,6 +12,17 @@ from .._precision import DOUBLE, odd_parts, precision_of_type
 from .._tables import Tables, real_array
 from .._types import FloatArray, IntArray
 
+_LARGEST_RESIDUE = 2.0**-12  # users write biases such as 1/1024 themselves
+
+
+def _used_bits(numbers: FloatArray) -> Any:
+    return np.frexp(odd_parts(numbers))[1]
+
+
+def _is_round(numbers: FloatArray, bits: int) -> Any:
+    """Whole, or too short to have been rounded."""
+    return (2 * _used_bits(numbers) <= bits + 2) | (numbers == np.trunc(numbers))
+
 
 def _linear_precision(linear: FloatArray, ends: IntArray, quadratic: FloatArray, bits: int) -> Any:
     """The trusted bits of each binary bias, of a type that has `bits`.
@@ -19,19 +30,21 @@ def _linear_precision(linear: FloatArray, ends: IntArray, quadratic: FloatArray,
     One that came from spins is a sum over its variable's couplings. Where those cancelled, it
     carries their rounding, and shows that by ending in zeros.
     """
-    sizes, couplings = np.abs(linear), np.abs(quadratic)
-    around = np.bincount(ends.ravel(), np.repeat(couplings, 2), linear.size)
-    used = np.frexp(odd_parts(linear))[1]
+
+    def around(weights: FloatArray) -> Any:
+        return np.bincount(ends.ravel(), np.repeat(weights, 2), linear.size)
+
+    sizes, couplings, used = np.abs(linear), np.abs(quadratic), _used_bits(linear)
     with np.errstate(divide="ignore", invalid="ignore"):
-        cancelled = np.ceil(np.log2(1 + around / sizes))
+        cancelled = np.ceil(np.log2(1 + around(couplings) / sizes))
     # The cap keeps a large penalty from making ties of the small biases beside it.
     lost = np.minimum(np.minimum(cancelled, bits + 4 - used), bits // 4)
-    is_round = (2 * used <= bits + 2) | (linear == np.trunc(linear))
-    # Where they cancelled altogether, a few bits are left, far below any real bias.
-    residue = (sizes > 0) & (sizes <= around / 2.0**bits) & (used <= 6)
+    # Where rounded couplings cancelled altogether, a few bits are left, far below any real bias.
+    rounding = around(np.where(_is_round(couplings, bits), 0, couplings)) / 2.0**bits
+    residue = (sizes > 0) & (sizes <= np.minimum(rounding, _LARGEST_RESIDUE)) & (used <= 6)
     real = np.concatenate([sizes[~residue], couplings])
     residue &= sizes <= real[real > 0].min(initial=np.inf) / 2.0 ** (bits - 6)
-    return np.where(residue, 0, bits - np.where(is_round, 0, lost)).astype(np.int32)
+    return np.where(residue, 0, bits - np.where(_is_round(linear, bits), 0, lost)).astype(np.int32)
 
 
 def from_bqm(bqm: Any) -> Model:
