@@ -227,6 +227,19 @@ def test_uai_from_pyagrum_is_read_in_its_own_order(tmp_path, directed, line_end)
         summax.read(saved(tmp_path, "m.uai", retyped))
 
 
+def test_uai_from_pyagrum_with_spaces_in_its_names(tmp_path):
+    import pyagrum
+
+    network = pyagrum.fastBN("a[2]->c[2]<-b[3]")
+    network.changeVariableName("a", "blood pressure (mmHg)")
+    pyagrum.saveBN(network, str(tmp_path / "m.uai"))
+    expected = scores(summax.from_pyagrum(network))
+    np.testing.assert_allclose(scores(summax.read(tmp_path / "m.uai")), expected, atol=1e-4)
+    trimmed = re.sub("(?m) +$", "", (tmp_path / "m.uai").read_text())
+    with pytest.raises(ValueError, match=r"pyAgrum.*delete these comments"):
+        summax.read(saved(tmp_path, "m.uai", trimmed))
+
+
 def test_pyagrum_nodes_that_compute_their_tables():
     import pyagrum
 

@@ -50,6 +50,9 @@ def read(tmp_path):
         ("bif", BIF.replace("variable a", "Variable definitions\nvariable a,")),
         ("bif", BIF.replace("probability ( a )", "Probability tables follow.\nprobability\n( a )")),
         ("bif", BIF.replace("m {", "m { author variable")),
+        ("bif", BIF.replace("m {", '"http://example.org/m" {\nproperty a b;')),
+        ("bif", BIF.replace("m {", "on two\nlines {")),
+        ("bif", BIF.replace("variable a", 'Variable "a" comes first, at 5"\nvariable a')),
         ("UAI.GZ", gzip.compress(UAI.encode())),
         ("uai.bz2", bz2.compress(UAI.encode())),
         ("bif.xz", lzma.compress(BIF.encode())),
@@ -294,3 +297,18 @@ def test_every_public_model_loads_with_its_evidence_and_query(data):
     for edge_list in ("maxcut", "ising"):
         for path in (data / edge_list).iterdir():
             assert summax.read(path, edge_list).states(0) == (0, 1)
+
+
+@pytest.mark.parametrize("name", ["http://example.org/rain", "a/*b", "variable", "a {b}"])
+def test_quoted_bif_names_hold_any_mark(read, name):
+    text = 'variable "N" { type discrete [2] {"N", b}; }\nprobability ("N") { table .2, .8; }'
+    for layout in (text, text.replace('" {', '"\n{')):
+        model = read("bif", layout.replace("N", name))
+        assert (model.variables, model.states(name)) == ((name,), (name, "b"))
+
+
+def test_formulas_in_comments_keep_the_standard_order(read):
+    scopes = "1 0   # prior of A\n1 1   # prior of B\n3 0 1 2   # P(C | A, B)"
+    tables = "2\n  .3 .7\n2\n  .4 .6\n8\n  .1 .9\n  .2 .8\n  .3 .7\n  .4 .6\n"
+    model = read("uai", f"BAYES\n3\n2 2 2 \n3\n{scopes}\n{tables}")
+    assert model.log_score([0, 1, 0]) == pytest.approx(math.log(0.3 * 0.6 * 0.2))

@@ -45,8 +45,7 @@ class BifScanner : public Scanner {
 
   std::string_view name(std::string_view what) {
     if (accept('"')) {
-      const auto word =
-          take_while([](char letter) { return letter != '"' && !is_line_end(letter); });
+      const std::string_view word = take_to_quote();
       if (peek() != '"') fail("a quotation mark is never closed");
       advance(1);
       return word;
@@ -118,13 +117,13 @@ class BifScanner : public Scanner {
     // Most blocks show themselves by a brace on their first line.
     after.take_while(
         [](char letter) { return letter != '{' && letter != '/' && !is_line_end(letter); });
-    if (after.peek() == '{') return false;
+    if (after.peek() == '{' || heads_block()) return false;
     after = *this;
     const std::string_view line = after.take_to_brace();
     if (line.empty() || after.at_word().peek() == '{' || after.peek() == '}') return false;
     if (line.ends_with(';') || line.find_first_of("(0123456789.") == 0) return false;
     const std::string_view word = BifScanner(line).bare_word();
-    for (const std::string_view keyword : {"network", "variable", "probability"}) {
+    for (const std::string_view keyword : kBlocks) {
       if (!is_keyword(word, keyword.substr(0, word.size()))) continue;
       const bool opens_block = word == line || line.find('(') != std::string_view::npos;
       if (after.at_end() || (word.size() == keyword.size() && opens_block)) return false;
@@ -149,6 +148,7 @@ class BifScanner : public Scanner {
   }
 
  private:
+  static constexpr std::array<std::string_view, 3> kBlocks{"network", "variable", "probability"};
   static constexpr auto kEndsWord = [] {
     std::array<bool, 256> ends{};
     for (const char letter : std::string_view(" \t\n\v\f\r{}()[],;|\"/")) ends[letter] = true;
@@ -157,6 +157,24 @@ class BifScanner : public Scanner {
 
   [[nodiscard]] bool at_comment() const {
     return peek() == '/' && (rest().starts_with("//") || rest().starts_with("/*"));
+  }
+  static bool is_block(std::string_view word) {
+    return std::ranges::any_of(kBlocks, [&](auto block) { return is_keyword(word, block); });
+  }
+  // True if a block's keyword is here, and no other comes before the next '{'.
+  [[nodiscard]] bool heads_block() const {
+    BifScanner ahead = *this;
+    if (!is_block(ahead.bare_word())) return false;
+    while (!ahead.at_word().at_end() && ahead.peek() != '{' && ahead.peek() != '}') {
+      if (ahead.accept('"')) ahead.take_to_quote();
+      const std::string_view word = ahead.bare_word();
+      if (is_block(word)) return false;
+      if (word.empty() && !ahead.at_end()) ahead.advance(1);
+    }
+    return ahead.peek() == '{';
+  }
+  std::string_view take_to_quote() {
+    return take_while([](char letter) { return letter != '"' && !is_line_end(letter); });
   }
   // Up to a letter that `ends` it or a comment, without the spaces before that.
   template <class Ends>

@@ -25,9 +25,12 @@ class PyAgrumOrder {
     spaced_so_ = rest.starts_with(" \n") || rest.starts_with(" \r");
   }
   void after_scope(std::string_view line) {
-    spaced_so_ = spaced_so_ && line.starts_with("   # ");
-    named_ =
-        named_ && !comment_in(line).empty() && comment_in(line).find_first_of(" \t(|") == kNone;
+    const bool indented = line.starts_with("   # ");
+    const std::string_view comment = comment_in(line);
+    const bool formula = comment.find('|') != kNone || is_keyword(comment.substr(0, 2), "p(");
+    spaced_so_ = spaced_so_ && indented;
+    named_ = named_ && !comment.empty() && !formula &&
+             (indented || comment.find_first_of(" \t(") == kNone);
   }
   // As in "12 # {2, 0, 1}".
   void after_table_size(const Scanner& in, std::string_view line, Model& model, FactorId id) const {
@@ -47,7 +50,10 @@ class PyAgrumOrder {
 
   // For a BAYES file, in which pyAgrum names the child after each scope.
   void order_parents(Model& model, std::string_view text) const {
-    const bool surely = spaced_so_ && (text.find("\n  ") != kNone || text.find("\r  ") != kNone);
+    const auto holds = [&](std::string_view between_rows) {
+      return text.find(between_rows) != kNone;
+    };
+    const bool surely = spaced_so_ && (holds(" \n  ") || holds(" \r\n  ") || holds(" \r  "));
     for (FactorId id = 0; (surely || named_) && id < model.factor_count(); ++id) {
       const std::span<Var> scope = model.edit_scope(id);
       if (scope.size() < 3) continue;
