@@ -92,3 +92,27 @@ def test_a_large_penalty_hides_no_small_bias(linear, penalty, dtype):
     optima = summax.all_optima(from_bqm(bqm))
     assert [each.tolist() for each in optima] == [[0, 1]]
     assert optima.energy == bqm.linear[1]
+
+
+@pytest.mark.parametrize(
+    ("bias", "penalty", "dtype"),
+    [
+        (-1, 1e15, np.float64),
+        (-1, 1e18, np.float64),
+        (-(2**-30), 1e7 + 0.5, np.float64),
+        (-0.5, 1e6, np.float32),
+        (-0.125, 1e6 + 0.5, np.float32),
+    ],
+)
+def test_independent_sets_beside_a_large_penalty(bias, penalty, dtype):
+    ring = {(vertex, (vertex + 1) % 5): penalty for vertex in range(5)}
+    model = from_bqm(dimod.BQM(dict.fromkeys(range(5), bias), ring, 0, "BINARY", dtype=dtype))
+    assert summax.all_optima(model).count == 5
+    assert summax.find_map(model, method="icc").energy == 2 * bias
+
+
+def test_a_series_of_spins_is_read_by_its_values():
+    import pandas as pd
+
+    model = from_bqm(dimod.BQM({0: 1, 1: -2}, {}, 0, "SPIN"))
+    assert model.log_score(pd.Series([-1, 1])) == model.log_score(pd.Series([0, 1])) == 3

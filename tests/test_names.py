@@ -116,6 +116,32 @@ def test_a_series_whose_labels_could_be_names_or_positions_is_refused():
         model.log_score(pd.Series([1, 0]))
 
 
+def test_a_series_whose_values_could_be_names_or_positions_is_refused():
+    model = summax.Model()
+    model.add_variable(0, [1, 2])
+    model.add_factor([0], [10, 20], "log")
+    assert [model.log_score(pd.Series([state])) for state in (0, 2)] == [10, 20]
+    with pytest.raises(ValueError, match="positions or names"):
+        model.log_score(pd.Series([1]))
+
+
+@pytest.mark.parametrize(
+    "mask", [{"a": 0, "b": 1}, {"a": False, "b": True, "c": None}, pd.DataFrame([2, 1])]
+)
+def test_what_is_nearly_a_mask_is_refused(network, mask):
+    with pytest.raises(ValueError, match="only True and False"):
+        summax.marginals(network, variables=mask)
+
+
+@pytest.mark.parametrize("dtype", ["int64", "uint8"])
+def test_a_shuffled_frame_is_no_assignment(dtype):
+    grid = summax.Model.grid(np.ones((2, 2, 2)), np.eye(2), np.eye(2), "log")
+    frame = pd.DataFrame([[0, 0], [1, 0]], index=np.array([1, 0], dtype))
+    assert grid.log_score(frame.sort_index()) == 6
+    with pytest.raises(ValueError, match="in order"):
+        grid.log_score(frame)
+
+
 def test_whole_costs_in_a_frame_are_not_rounded():
     unary = pd.DataFrame({"a": [2**60, 2**60 + 1], "b": [math.inf] * 2})
     with pytest.raises(ValueError, match="a double cannot hold"):

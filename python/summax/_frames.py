@@ -39,6 +39,8 @@ def is_missing(value: object) -> bool:
     return getattr(value, "ndim", 0) == 0 and bool(value != value)
 
 
-def is_shuffled(frame: Any) -> bool:
-    """True if its rows or its columns are numbered, and out of order."""
-    return any(axis.dtype.kind == "i" and not axis.is_monotonic_increasing for axis in frame.axes)
+def frame_cells(frame: Any) -> Any:
+    """A frame that is read by position, so that numbered rows and columns must be in order."""
+    if any(axis.dtype.kind in "iuf" and not axis.is_monotonic_increasing for axis in frame.axes):
+        raise ValueError("a DataFrame's rows and columns must be in order; use sort_index()")
+    return frame.to_numpy()

@@ -2,30 +2,24 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ._frames import is_frame, is_missing, is_series, is_shuffled, series_items
-from ._types import IntArray, Name, is_boolean
+from ._frames import is_missing
+from ._types import Name
 
 _NUMBERS = (int, float, np.integer, np.floating, np.bool_)
 
 
-def _numbered(name: object, count: int) -> int | None:
+def numbered(name: object, count: int) -> int | None:
     """The position of `name` among the names 0..count-1. As among any names, 1.0 and True are 1."""
     if isinstance(name, _NUMBERS) and 0 <= name < count and name == int(name):
         return int(name)
     return None
-
-
-def _starts_with_boolean(item: object) -> bool:
-    while isinstance(item, list | tuple | np.ndarray) and len(item) > 0:
-        item = item[0]
-    return is_boolean(item)
 
 
 def _named(name: Name, positions: dict[Name, int]) -> int | None:
@@ -82,10 +76,10 @@ class Names:
         if (position := _named(name, self.added)) is not None:
             return position
         if len(self.bulk_shape) == 1:
-            return _numbered(name, self.bulk_shape[0])
+            return numbered(name, self.bulk_shape[0])
         if not isinstance(name, tuple) or len(name) != 2:
             return None
-        row, column = map(_numbered, name, self.bulk_shape)
+        row, column = map(numbered, name, self.bulk_shape)
         return None if row is None or column is None else row * self.bulk_shape[1] + column
 
     def position(self, name: Name) -> int:
@@ -93,41 +87,6 @@ class Names:
         if position is None:
             raise ValueError(f"variable {name!r} does not exist")
         return position
-
-    def positions(self, variables: Iterable[Name]) -> IntArray:
-        """Of a list of names, or of the cells that a boolean mask selects."""
-        if isinstance(variables, str) or not isinstance(variables, Iterable):
-            raise ValueError(f"{variables!r} is not a list of names")
-        if isinstance(variables, np.ndarray) and variables.dtype == bool:
-            return self._masked(variables)
-        if is_frame(variables) and _starts_with_boolean(cells := np.asarray(variables).tolist()):
-            if is_shuffled(variables):
-                raise ValueError("a mask's rows and columns must be in order; use sort_index()")
-            return self._masked(cells)
-        if isinstance(variables, Mapping) and all(map(is_boolean, variables.values())):
-            variables = [name for name, chosen in variables.items() if chosen]
-        names: list[Any] = list(variables)
-        if _starts_with_boolean(names) and not self._is_named_so(names[0]):
-            return self._masked(self._in_order(variables) if is_series(variables) else names)
-        if len(names) == len(self) > 2 and all(_numbered(name, 2) is not None for name in names):
-            raise ValueError("a mask holds True and False, not 1 and 0")
-        numbered = len(self.bulk_shape) == 1 and set(map(type, names)) == {int}
-        if numbered and 0 <= min(names) <= max(names) < self.bulk_shape[0]:
-            return np.array(names, np.int32)
-        return np.fromiter(map(self.position, names), np.int32)
-
-    def _is_named_so(self, name: Name) -> bool:
-        """True if `name` is a variable's own, and not just equal to its number."""
-        position = self.find(name)
-        return position is not None and _starts_with_boolean(self.variable(position))
-
-    def _masked(self, flags: Any) -> IntArray:
-        mask = np.asarray(flags)
-        if mask.dtype != bool:
-            raise ValueError("a mask holds only True and False")
-        if mask.shape != self.shape:
-            raise ValueError(f"a mask has shape {self.shape}, not {mask.shape}")
-        return np.flatnonzero(mask).astype(np.int32)
 
     def are_labels_of(self, series: Any) -> bool:
         """False for a Series that has only pandas' own numbers, and so goes by position."""
@@ -142,15 +101,6 @@ class Names:
             )
         return False
 
-    def _in_order(self, series: Any) -> Any:
-        """A mask, given as a Series, in the shape of an assignment."""
-        if not self.are_labels_of(series):
-            return list(series)
-        flags = {self.position(name): flag for name, flag in series_items(series).items()}
-        if len(flags) < len(self):
-            raise ValueError(f"a mask has an entry for each of the {len(self)} variables")
-        return np.reshape([flags[position] for position in range(len(self))], self.shape)
-
     def variable(self, position: int) -> Name:
         if self.added:
             return self.variables[position]
@@ -163,7 +113,7 @@ class Names:
     def state_position(self, position: int, size: int, state: Name) -> int:
         """-1 for a missing value that names no state."""
         named = self.state_positions.get(position)
-        found = _numbered(state, size) if named is None else _named(state, named)
+        found = numbered(state, size) if named is None else _named(state, named)
         if found is None and is_missing(state):
             return -1
         if found is None:

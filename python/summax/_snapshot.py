@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, cast
 import numpy as np
 
 from ._core.model import Graph
-from ._frames import is_series, series_items
-from ._names import Names
+from ._frames import frame_cells, is_frame, is_series, series_items
+from ._names import Names, numbered
 from ._types import Evidence, IntArray, Name
 
 if TYPE_CHECKING:
@@ -50,11 +50,10 @@ class Snapshot:
 
     def positions(self, assignment: "ArrayLike | Evidence") -> IntArray:
         """A whole assignment, given by names or by positions, as a flat array of positions."""
-        labelled = is_series(assignment) and self.names.are_labels_of(assignment)
-        if labelled or isinstance(assignment, Mapping):
+        if isinstance(assignment, Mapping) or (is_series(assignment) and self._by_name(assignment)):
             states = self.observed(cast(Evidence, assignment))
         else:
-            states = np.asarray(assignment)
+            states = frame_cells(assignment) if is_frame(assignment) else np.asarray(assignment)
             shapes = (self.names.shape, self.sizes.shape)
             if states.shape not in shapes or (states.size and states.dtype.kind not in "biu"):
                 raise ValueError(
@@ -70,6 +69,24 @@ class Snapshot:
                 "an array holds their positions from 0, and a mapping their names"
             )
         return states.astype(np.int32)
+
+    def _by_name(self, series: Any) -> bool:
+        """Whether a Series holds states' names, and not their positions."""
+        if self.names.are_labels_of(series):
+            return True
+        if not self.names.state_positions or len(series) != len(self.names):
+            return False
+        try:
+            named = self.observed(series).tolist()
+        except ValueError:
+            return False
+        places = list(map(numbered, series, self.sizes))
+        if None not in places and places != named:
+            raise ValueError(
+                "the Series' values may be states' positions or names, which differ in this model; "
+                "pass its to_numpy() or its to_dict()"
+            )
+        return True
 
     def named(self, variables: Iterable[int], states: IntArray) -> dict[Name, Name]:
         """The names of `states`, keyed by the names of `variables`."""

@@ -17,6 +17,7 @@ from .._errors import LimitReached
 from .._job import ITERATION_OPTIONS, IterationOptions, Job, Method, ask, check_flag, snapshot_of
 from .._model import Model
 from .._names import Names
+from .._selection import select
 from .._types import BoolArray, FloatArray, IntArray, Name
 from ._sums import Sums
 from .marginals import Marginals, marginals, marginals_answer
@@ -146,7 +147,7 @@ def marginal_map(
     model = Model._holding(snapshot_of(model))  # other threads may go on adding variables
     check_flag("local_search", local_search)
     names = model._snapshot().names
-    positions = names.positions(query)
+    positions = select(names, query)
     flags = _flags(names, positions)
     if flags.sum() < positions.size:
         repeated = names.variable(int(np.bincount(positions).argmax()))

@@ -13,6 +13,7 @@ from .._errors import Infeasible
 from .._job import IterationOptions, Job, ask, snapshot_of
 from .._model import Model
 from .._names import Names
+from .._selection import select
 from .._types import FloatArray, IntArray, Name
 from ._sums import METHODS, Sums
 
@@ -120,6 +121,6 @@ def marginals(
     """
     chosen = None
     if variables is not None:
-        chosen = snapshot_of(model).names.positions(variables)
+        chosen = select(snapshot_of(model).names, variables)
     answer = partial(marginals_answer, variables=chosen)
     return ask(model, METHODS, method, options, answer, marginals=True, variables=chosen)
