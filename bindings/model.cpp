@@ -1,7 +1,9 @@
 // The factor graph, filled from arrays.
 #include "summax/model/model.hpp"
 
+#include <Eigen/Core>
 #include <optional>
+#include <utility>
 
 #include "common.hpp"
 #include "summax/model/condition.hpp"
@@ -30,6 +32,14 @@ void add_factors(Model& model, const Array<Var>& scopes, const Array<double>& ta
   }
 }
 
+// The least and the greatest of 0 and the entries, or NaN. numpy takes longer just to start.
+std::pair<double, double> range_of(const Array<double>& array) {
+  if (array.size() == 0) return {};
+  const Eigen::Map<const Eigen::ArrayXd> entries(array.data(), array.size());
+  return {std::min(entries.minCoeff<Eigen::PropagateNaN>(), 0.0),
+          std::max(entries.maxCoeff<Eigen::PropagateNaN>(), 0.0)};
+}
+
 py::array_t<State> sizes_of(const Model& model) {
   py::array_t<State> sizes(model.variable_count());
   State* size = sizes.mutable_data();
@@ -56,6 +66,7 @@ void bind_model(py::module_& module) {
   module.attr("MAX_VARIABLES") = kMaxVariables;
   module.attr("MAX_STATES") = kMaxStates;
   module.attr("MAX_MAGNITUDE") = kMaxMagnitude;
+  module.def("range_of", &range_of);
 
   py::class_<Model> graph(module, "Graph");
   pickle_arrays(graph);

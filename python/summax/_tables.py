@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 
-from ._core.model import MAX_MAGNITUDE, Graph
+from ._core.model import MAX_MAGNITUDE, Graph, range_of
 from ._frames import is_frame
 from ._precision import (
     EXACT,
@@ -33,7 +33,7 @@ def real_array(values: "ArrayLike", what: str) -> np.ndarray[Any, Any]:
         array = np.asarray(values)
         if array.dtype == object or (array.dtype == float and not isinstance(values, np.ndarray)):
             array = array.astype(np.float64, copy=False)
-            if abs(array).max(initial=0) >= LAST_WHOLE and is_past_whole(array).any():
+            if max(map(abs, range_of(array))) >= LAST_WHOLE and is_past_whole(array).any():
                 # A DataFrame would first bring all its columns to one type.
                 return np.asarray(
                     cast(Any, values).astype(object) if is_frame(values) else values, object
@@ -66,7 +66,7 @@ class Tables:
             raise ValueError(f"kind is {kind!r}, not one of {_KINDS}")
         given = real_array(values, what)
         entries = np.asarray(given, dtype=np.float64, order="C")
-        low, high = entries.min(initial=0), entries.max(initial=0)
+        low, high = range_of(entries)
         sign = -1.0 if kind == "energy" else 1.0
         if kind == "probability":
             if not 0 <= low <= high < math.inf:

@@ -5,6 +5,8 @@ MAX_VARIABLES: int
 MAX_STATES: int
 MAX_MAGNITUDE: float
 
+def range_of(array: FloatArray, /) -> tuple[float, float]: ...
+
 class Graph:
     variable_count: int
     factor_count: int
