@@ -116,7 +116,12 @@ void bind_icc(py::module_& module) {
   module.def("solve", &solve);
 
   module.def("binary_tables", &binary_tables);
-  module.def("is_only_rounding", &is_only_rounding, WithoutGil());
+  module.def(
+      "is_only_rounding",
+      [](const Model& model, double score, double gap) {
+        return is_only_rounding(model, Margin(model, {}), score, gap);
+      },
+      WithoutGil());
   module.def("sweep_strips", &sweep_strips);
 }
 

@@ -1,6 +1,6 @@
 // The parts of marginal MAP that small models would never reach by "auto", against enumeration.
 #include "query_case.hpp"
-#include "summax/marginal_map/large_entries.hpp"
+#include "summax/marginal_map/named.hpp"
 #include "summax/marginal_map/portfolio.hpp"
 
 using namespace summax;
@@ -87,4 +87,55 @@ TEST(the_portfolio_claims_only_the_truth_beside_extreme_entries) {
     };
     test.check_claims(beside_large_entries(test.model, test.query, 0, budget, solve));
   }
+}
+
+TEST(a_hurried_score_is_exact_on_a_chain) {
+  for (std::uint64_t seed = 0; seed < 20; ++seed) {
+    Random random(seed);
+    Model chain;
+    chain.add_variable(2);
+    for (Var last = 0; last < 5; ++last) {
+      const std::array scope{last, chain.add_variable(2 + random.below(2))};
+      for (double& entry : chain.new_factor(scope)) entry = random.uniform(-1, 1);
+    }
+    const QueryCase test(chain, seed);
+    Budget budget({.threads = 1});
+    Scorer scorer(test.model, test.query, budget);
+    for (const auto& [states, score] : test.scores)
+      CHECK(near(scorer.hurried_score(states), score, 1e-5));
+  }
+}
+
+// Memory stands in for the deadline, since it can run out at a chosen step.
+TEST(a_rule_whose_last_score_is_cut_short_gives_its_best_preview) {
+  const Model model = random_lattice(3, 50, 50, 3);
+  std::vector<std::uint8_t> query(model.variable_count());
+  for (std::size_t each = 0; each < query.size(); each += 7) query[each] = 1;
+  MessageOptions options;
+  options.rule = Rule::hybrid;
+  options.tolerance = 0;
+  options.damping = 0.999;  // so that the states keep changing, and need a new score
+  const auto run = [&](std::int64_t sweeps, double seconds, int& grants_left) {
+    bool scoring = false;
+    Budget scores({.threads = 1, .grants = [&](double) { return !scoring || grants_left-- > 0; }});
+    Scorer scorer(model, query, scores, 0);
+    scoring = true;
+    Budget budget({.seconds = seconds, .threads = 1});
+    options.max_iterations = sweeps;
+    options.first_preview = 400;
+    return by_rule(scorer, options, budget);
+  };
+  constexpr int kPlenty = 1 << 30;
+  int left = kPlenty;
+  const MarginalMapResult previewed = run(400, kInfinity, left);
+  left = kPlenty - left;
+  const MarginalMapResult cut = run(600, 1e6, left);
+  CHECK(cut.solution.status == Status::memory_limit && cut.score_exact);
+  CHECK(cut.solution.assignment == previewed.solution.assignment);
+  CHECK(cut.solution.score == previewed.solution.score);
+
+  left = 0;
+  const MarginalMapResult hurried = run(10, 1e6, left);
+  CHECK(hurried.solution.status == Status::memory_limit && !hurried.score_exact);
+  CHECK(hurried.solution.score >= model.score(hurried.solution.assignment));
 }

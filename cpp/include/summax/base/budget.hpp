@@ -83,10 +83,14 @@ class Budget {
   // A part that has `bytes` to itself, so that what runs beside it cannot change its choices.
   [[nodiscard]] Budget share(double bytes) { return {*this, bytes, nullptr}; }
 
-  // A moment past the deadline, for the last step that turns what was done into an answer.
-  [[nodiscard]] Budget grace() const {
+  // Runs `step(budget)`, the last that turns what was done into an answer. Past the deadline, it
+  // gets a moment more.
+  template <class Step>
+  auto with_grace(Step step) {
     constexpr double kGraceSeconds = 0.25;
-    return Budget({kGraceSeconds, memory_left(), limits_.threads, limits_.seed});
+    if (!expired()) return step(*this);
+    Budget grace({kGraceSeconds, memory_left(), limits_.threads, limits_.seed});
+    return step(grace);
   }
 
   // Passes what is recorded here on to the parent, as part of a model whose rest adds these
@@ -197,14 +201,24 @@ bool unless_out_of_memory(Step step) {
 class Pacer {
  public:
   // Without a budget it never stops.
-  explicit Pacer(Budget* budget) : budget_(budget) {}
+  explicit Pacer(Budget* budget, std::size_t first_stretch = kStretch)
+      : budget_(budget), stretch_(first_stretch) {}
+  // Cuts short only a loop of a million steps, so that a smaller model always gets an answer.
+  static Pacer patient(Budget* budget) { return Pacer(budget, kStepEntries << 20); }
 
-  // Counts work on this many table entries. True if it asked, and throws LimitReached if too late.
+  // Counts a step on this many table entries. True if it asked, and throws LimitReached if too
+  // late.
   bool operator()(std::size_t entries = 0) {
-    unchecked_ += kStepEntries + entries;
-    if (unchecked_ < kStretch || budget_ == nullptr) return false;
-    unchecked_ = 0;
+    if (!is_due(kStepEntries + entries)) return false;
     budget_->check();
+    return true;
+  }
+  // Only counts, for a loop that asks the budget itself.
+  bool is_due(std::size_t entries) {
+    unchecked_ += entries;
+    if (unchecked_ < stretch_ || budget_ == nullptr) return false;
+    unchecked_ = 0;
+    stretch_ = kStretch;
     return true;
   }
 
@@ -213,6 +227,7 @@ class Pacer {
   static constexpr std::size_t kStretch = std::size_t{1} << 18;
 
   Budget* budget_;
+  std::size_t stretch_;
   std::size_t unchecked_ = 0;
 };
 

@@ -63,9 +63,10 @@ class Terms {
   template <class Visit>
   void for_each_entry(Term term, Visit visit) const {
     const Var first = scope(term)[0];
+    Pacer pace(budget_, kLargeTable);
     for (FactorId id = leads_[term]; id != kLast; id = parallel_.empty() ? kLast : parallel_[id]) {
       const Factor factor = model_.factor(id);
-      if (factor.size() >= kLargeTable && budget_ != nullptr) budget_->check();
+      pace(factor.size());
       const std::size_t columns = factor.scope[0] == first ? 1 : model_.states(first);
       const std::size_t rows = factor.size() / columns;
       for (std::size_t column = 0; column < columns; ++column) {

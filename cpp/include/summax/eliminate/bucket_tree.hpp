@@ -12,14 +12,6 @@
 
 namespace summax {
 
-namespace eliminate {
-
-inline void check_now_and_then(Var count, Budget* budget) {
-  if (budget != nullptr && count % 1024 == 1023) budget->check();
-}
-
-}  // namespace eliminate
-
 // In table entries. A bucket's table is over its variable and its separator; only its message,
 // over the separator, is ever stored.
 struct EliminationCost {
@@ -92,12 +84,13 @@ class BucketTree {
         next_sibling_(order.size(), kNoVar) {
     std::vector<Var> seen_from(order.size(), kNoVar);
     std::vector<Var> steps;
+    Pacer pace(budget);
     for (const Var variable : order) {
-      eliminate::check_now_and_then(position_[variable], budget);
       steps.clear();
       seen_from[variable] = variable;
       double entries = 1;
       const auto include = [&](std::span<const Var> scope) {
+        pace(scope.size());
         for (const Var other : scope) {
           if (seen_from[other] == variable || model.states(other) == 1) continue;
           seen_from[other] = variable;

@@ -107,9 +107,10 @@ class Buckets {
   // With a budget, it may throw LimitReached.
   [[nodiscard]] Assignment decode(Budget* budget = nullptr) const {
     Assignment assignment(model_->variable_count(), 0);
+    Pacer pace(budget);
     for (Var step = model_->variable_count(); step-- > 0;) {
-      eliminate::check_now_and_then(step, budget);
       const Var variable = plan().variable_at(step);
+      pace(model_->states(variable));
       State best = 0;
       double best_score = kForbidden;
       for (State state = 0; state < model_->states(variable); ++state) {

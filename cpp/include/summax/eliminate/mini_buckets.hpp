@@ -27,8 +27,8 @@ class MiniBuckets {
     eliminate::Splitter splitter(model, position_, max_table);
     std::vector<MessageId> newest(position_.size(), -1);
     std::vector<MessageId> older;
+    Pacer pace(budget);
     for (const Var variable : order.variables) {
-      eliminate::check_now_and_then(position_[variable], budget);
       splitter.items.clear();
       for (MessageId id = newest[variable]; id >= 0; id = older[id]) {
         splitter.items.push_back({separator(id), id, false});
@@ -39,6 +39,7 @@ class MiniBuckets {
       auto item = splitter.items.begin();
       for (std::size_t part = 0; part < splitter.count; ++part) {
         for (; item != splitter.items.end() && item->part == part; ++item) {
+          pace();
           (item->is_factor ? factors_ : children_).push(item->id);
         }
         factors_.close();
@@ -49,7 +50,7 @@ class MiniBuckets {
       }
       first_.push_back(size());
     }
-    if (!exact()) widen_overlaps(model, max_table, budget);
+    if (!exact()) widen_overlaps(model, max_table, pace);
     for (MessageId id = 0; id < size(); ++id) {
       cost_.add_bucket(entry_count(model, separator(id)), model.states(scope(id)[0]));
     }
@@ -85,18 +86,19 @@ class MiniBuckets {
  private:
   // Parts are matched on the variables that all of them hold, so each takes in those of the others
   // that fit, and carries them up to an ancestor that has them. That splits no further bucket.
-  void widen_overlaps(const Model& model, double max_table, Budget* budget) {
+  void widen_overlaps(const Model& model, double max_table, Pacer& pace) {
     constexpr int kMaxCarry = 32;
     std::vector<std::vector<Var>> scopes(size());
     std::vector<MessageId> parent(size(), -1);
     for (MessageId id = 0; id < size(); ++id) {
-      eliminate::check_now_and_then(id, budget);
+      pace(scope(id).size());
       scopes[id].assign(scope(id).begin(), scope(id).end());
       for (const MessageId child : children(id)) parent[child] = id;
     }
     std::vector<MessageId> carriers;
     const auto find_carriers = [&](MessageId id, Var variable) {
       for (int carried = 0; id >= 0 && carried < kMaxCarry; id = parent[id], ++carried) {
+        pace(scopes[id].size());
         if (std::ranges::count(scopes[id], variable) > 0) return true;
         if (position_[scopes[id][0]] > position_[variable]) break;
         if (entry_count(model, scopes[id]) * model.states(variable) > max_table) break;
@@ -107,7 +109,6 @@ class MiniBuckets {
     const auto position = [&](Var variable) { return position_[variable]; };
     std::vector<Var> offered;
     for (Var step = model.variable_count(); step-- > 0;) {
-      eliminate::check_now_and_then(step, budget);
       const auto ids = parts(variable_at(step));
       if (ids.size() == 1 || ids.size() > kMaxCarry) continue;
       offered.clear();

@@ -3,7 +3,6 @@
 // best assignment loses nothing, and plain doubles serve for all that weigh anything beside it.
 #pragma once
 
-#include <ranges>
 #include <stdexcept>
 #include <vector>
 
@@ -12,7 +11,7 @@
 
 namespace summax {
 
-// How many entries a plain elimination gets through while this does one.
+// A plain elimination on one thread gets through at least this many entries while this does one.
 inline constexpr double kRebasingWork = 50;
 
 class Rebaser {
@@ -63,10 +62,7 @@ class Rebaser {
         throw std::invalid_argument(
             "large entries of many different sizes leave the small ones no precision");
       }
-      for (const Var other : separator | std::views::reverse) {
-        if (++assignment_[other] < model_.states(other)) break;
-        assignment_[other] = 0;
-      }
+      model_.advance(separator, assignment_);
     }
     tree_.for_each_child(variable, [&](Var child) { messages_[child] = {}; });
   }

@@ -116,11 +116,12 @@ inline SumResult exact_sum(const Model& model, const SumOptions& options, Budget
     return simplify_and_sum(model, without_barren(model, options.request, Rows::as_written, budget),
                             options, budget);
   } catch (const LimitReached&) {
-    Budget grace = budget.grace();
-    Budget& left = budget.expired() ? grace : budget;
-    std::optional<Pruned> rounded = without_barren(model, options.request, Rows::normalised, left);
-    if (!rounded || rounded->doubt == 0) throw;
-    return simplify_and_sum(model, std::move(rounded), options, left);
+    return budget.with_grace([&](Budget& left) {
+      std::optional<Pruned> rounded =
+          without_barren(model, options.request, Rows::normalised, left);
+      if (!rounded || rounded->doubt == 0) throw;
+      return simplify_and_sum(model, std::move(rounded), options, left);
+    });
   }
 }
 

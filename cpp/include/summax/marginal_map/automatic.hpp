@@ -2,6 +2,7 @@
 // on a model that has the same scores but less to do.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "summax/marginal_map/large_entries.hpp"
@@ -22,17 +23,17 @@ inline std::optional<Solution> eliminate_if_cheap(const Model& model, Query quer
   return eliminate_in_order(model, query, order, budget);
 }
 
-// Whether scores may be estimates. If not, a sum that is out of reach gives no result.
-enum class Scores : std::uint8_t { exact, any };
+// Asked only where the sum is out of reach: true gives up, rather than estimate the scores.
+using GivesUp = std::function<bool()>;
 using Attempt = std::optional<MarginalMapResult>;
 
 inline Attempt solve_as_given(const Model& model, Query query, const MapSolver& find_map,
-                              Scores scores, Budget& budget) {
+                              const GivesUp& gives_up, Budget& budget) {
   constexpr double kCheapTable = 1 << 20;
   if (auto exact = eliminate_if_cheap(model, query, kCheapTable, budget))
     return {{*exact, true, {}}};
   Scorer scorer(model, query, budget);
-  if (scores == Scores::exact && !scorer.exact()) return {};
+  if (!scorer.exact() && gives_up()) return {};
   return Portfolio(scorer, find_map, budget).run();
 }
 
@@ -47,10 +48,10 @@ inline bool worth_simplifying(const Model& model, const Budget& budget) {
 }
 
 inline Attempt simplify_and_solve(const Model& model, Query query, const MapSolver& find_map,
-                                  Scores scores, Budget& budget) {
+                                  const GivesUp& gives_up, Budget& budget) {
   constexpr double kTinyTable = 1 << 10;
   if (!worth_simplifying(model, budget))
-    return solve_as_given(model, query, find_map, scores, budget);
+    return solve_as_given(model, query, find_map, gives_up, budget);
   if (auto exact = eliminate_if_cheap(model, query, kTinyTable, budget))
     return {{*exact, true, {}}};
   Support support(model);
@@ -58,7 +59,7 @@ inline Attempt simplify_and_solve(const Model& model, Query query, const MapSolv
   const Lists<State> kept = possible_states(model, support);
   const Problem simple = simplify(restrict_states(model, kept, budget), query, budget);
   const auto memory = budget.reserve(simple.model.bytes());
-  Attempt result = solve_as_given(simple.model, simple.query, find_map, scores, budget);
+  Attempt result = solve_as_given(simple.model, simple.query, find_map, gives_up, budget);
   if (!result) return {};
   Solution& solution = result->solution;
   Assignment& states = solution.assignment;
@@ -70,15 +71,19 @@ inline Attempt simplify_and_solve(const Model& model, Query query, const MapSolv
 // Taking a network's rounded rows to sum to 1 comes far closer than an estimate of the whole sum.
 inline MarginalMapResult solve_or_prune(const Model& model, Query query, const MapSolver& find_map,
                                         Budget& budget) {
-  const auto prune = [&] { return drop_barren(model, query, Rows::normalised, budget); };
-  const double doubt = prune().value_or(Pruned{}).doubt;
-  const Scores scores = doubt > 0 ? Scores::exact : Scores::any;
-  if (Attempt whole = simplify_and_solve(model, query, find_map, scores, budget)) return *whole;
-  const Model pruned = prune().value().model;
+  Pruned rounded;
+  const auto prune = [&] {
+    std::optional<Pruned> pruned = drop_barren(model, query, Rows::normalised, budget);
+    if (pruned && pruned->doubt > 0) rounded = std::move(*pruned);
+    return rounded.doubt > 0;
+  };
+  if (Attempt whole = simplify_and_solve(model, query, find_map, prune, budget)) return *whole;
+  const auto& [pruned, doubt] = rounded;
   const auto memory = budget.reserve(pruned.bytes());
   Budget own = budget.part();
   own.relay(-doubt, doubt);
-  MarginalMapResult result = simplify_and_solve(pruned, query, find_map, Scores::any, own).value();
+  MarginalMapResult result =
+      simplify_and_solve(pruned, query, find_map, [] { return false; }, own).value();
   Solution& solution = result.solution;
   if (solution.bound == kForbidden) return result;
   solution.bound += doubt;

@@ -41,10 +41,7 @@ inline Model expected_model(const Model& model, Query query, const Lists<double>
       const double belief = summed.empty() ? 1 : beliefs[id][model.index(summed, states)];
       // 0 x -inf is 0.
       if (belief > 0) table[model.index(maximised, states)] += belief * factor[index];
-      for (const Var variable : factor.scope | std::views::reverse) {
-        if (++states[variable] < model.states(variable)) break;
-        states[variable] = 0;
-      }
+      model.advance(factor.scope, states);
     }
   }
   return expected;

@@ -51,10 +51,45 @@ inline Model with_smaller_penalties(Model model, double paid) {
   return model;
 }
 
-// Runs `solve(model, budget)`, and if need be an elimination of up to `max_work` entries.
+// Searches again with the penalties shrunk, and takes that answer if its true score is no worse.
+template <class Solve>
+void search_again(const Model& model, Query query, const Model& centred, double paid,
+                  MarginalMapResult& result, Budget& budget, Solve solve) {
+  try {
+    const auto copy = budget.reserve(centred.bytes());
+    Budget part = budget.part();
+    MarginalMapResult second = solve(with_smaller_penalties(centred, paid), part);
+    if (!second.solution.possible()) return;
+    second.solution.bound = result.solution.bound;
+    if (second.solution.proved()) second.solution.status = Status::stalled;
+    // The search may have used all the time.
+    budget.with_grace([&](Budget& left) { rescore(model, query, second, left); });
+    if (second.score_exact && second.solution.score >= result.solution.score)
+      result = std::move(second);
+  } catch (const LimitReached& limit) {
+    result.solution.status = limit.status;
+  }
+}
+
+// Turns an answer for a centred model into one for its source. Returns the largest penalty that it
+// pays, which if large takes away its proof.
+inline double restore(const Shifted& shifted, Solution& solution) {
+  const double paid = solution.possible() ? in_play_for_sum(shifted.model, solution.score).loss : 0;
+  if (paid > kLargeEntry && solution.proved()) {
+    solution.bound += 4 * Allowance(shifted.model)(solution.score);
+    solution.status = Status::stalled;
+  }
+  solution.score = shifted.restored(solution.score);
+  solution.bound = shifted.restored(solution.bound);
+  return paid;
+}
+
+// Runs `solve(model, budget)`, and if need be an elimination of up to `max_work` entries or a
+// second search. A `max_work` of 0 keeps the method's own answer.
 template <class Solve>
 MarginalMapResult beside_large_entries(const Model& model, Query query, double max_work,
                                        Budget& budget, Solve solve) {
+  constexpr double kBlinding = 1e11;  // from which rounding hides differences that a search needs
   if (!has_large_entries(model) || trivial_bound(model) == kForbidden) return solve(model, budget);
   const Shifted shifted = centred(model, budget);
   const auto memory = budget.reserve(shifted.model.bytes());
@@ -62,38 +97,14 @@ MarginalMapResult beside_large_entries(const Model& model, Query query, double m
   Budget own = budget.part();
   own.relay(offset, offset + 2 * kEpsilon * std::abs(offset));
   MarginalMapResult result = solve(shifted.model, own);
-  Solution& solution = result.solution;
-  const double paid = solution.possible() ? in_play_for_sum(shifted.model, solution.score).loss : 0;
-  const bool swamped = paid > kLargeEntry;
-  if (swamped && solution.proved()) {
-    solution.bound += 4 * Allowance(shifted.model)(solution.score);
-    solution.status = Status::stalled;
+  const double paid = restore(shifted, result.solution);
+  if (paid <= kLargeEntry) return result;
+  if (max_work > 0) {
+    if (auto exact = eliminate_rebased(model, query, max_work, budget)) return {*exact, true, {}};
   }
-  solution.score = shifted.restored(solution.score);
-  solution.bound = shifted.restored(solution.bound);
-  if (!swamped) return result;
-  if (const auto exact =
-          max_work > 0 ? eliminate_rebased(model, query, max_work, budget) : std::nullopt) {
-    return {*exact, true, {}};
-  }
-  if (!result.score_exact) return result;
-  rescore(model, query, result, budget);
-  constexpr double kBlinding = 1e11;  // from which rounding hides differences that a search needs
-  if (max_work == 0 || paid < kBlinding || !result.score_exact) return result;
-  try {
-    const auto copy = budget.reserve(shifted.model.bytes());
-    Budget part = budget.part();
-    MarginalMapResult second = solve(with_smaller_penalties(shifted.model, paid), part);
-    if (!second.solution.possible()) return result;
-    second.solution.bound = solution.bound;
-    if (second.solution.proved()) second.solution.status = Status::stalled;
-    // The search may have used all the time.
-    Budget grace = budget.grace();
-    rescore(model, query, second, budget.expired() ? grace : budget);
-    if (second.score_exact && second.solution.score >= solution.score) return second;
-  } catch (const LimitReached& limit) {
-    solution.status = limit.status;
-  }
+  if (result.score_exact) rescore(model, query, result, budget);
+  if (result.score_exact && max_work > 0 && paid >= kBlinding)
+    search_again(model, query, shifted.model, paid, result, budget, solve);
   return result;
 }
 

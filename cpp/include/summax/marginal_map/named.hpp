@@ -2,6 +2,8 @@
 #pragma once
 
 #include <algorithm>
+#include <functional>
+#include <optional>
 
 #include "summax/marginal_map/block_search.hpp"
 #include "summax/marginal_map/em.hpp"
@@ -11,52 +13,59 @@
 namespace summax {
 namespace marginal {
 
+// Scores what a rule decodes, and keeps the best in case a limit cuts a later score short.
+class ScoreKeeper {
+ public:
+  explicit ScoreKeeper(Scorer& scorer) : scorer_(scorer) {}
+
+  double operator()(const Assignment& assignment) {
+    try {
+      const double score = scorer_.score(assignment);
+      if (score > best_.score) best_ = {assignment, score};
+      return score;
+    } catch (const LimitReached& limit) {
+      cut_short_ = limit.status;
+      return kForbidden;
+    }
+  }
+
+  void conclude(MarginalMapResult& result) {
+    if (!cut_short_) return;
+    Solution& solution = result.solution;
+    solution.status = *cut_short_;
+    result.score_exact = best_.possible();
+    if (best_.possible()) solution.assignment = best_.assignment;
+    solution.score = best_.possible() ? best_.score : scorer_.hurried_score(solution.assignment);
+  }
+
+ private:
+  Scorer& scorer_;
+  Solution best_;
+  std::optional<Status> cut_short_;
+};
+
 // A rule's own proof and bound speak of marginal MAP only where that is the rule's own question.
 inline MarginalMapResult by_rule(Scorer& scorer, MessageOptions options, Budget& budget) {
   const Model& model = scorer.model();
   const bool sums = !variables_where(model, scorer.query(), false).empty();
-  bool scored = false;
-  Solution previewed;
-  const auto score_in_time = [&](const Assignment& assignment) -> std::optional<double> {
-    try {
-      return scorer.score(assignment);
-    } catch (const LimitReached& limit) {
-      previewed.status = limit.status;
-      return {};
-    }
-  };
-  if (sums) {
-    options.score = [&](const Assignment& assignment) {
-      const std::optional<double> score = score_in_time(assignment);
-      scored = scored || score;
-      return score.value_or(kForbidden);
-    };
-  }
+  ScoreKeeper keeper(scorer);
+  if (sums) options.score = std::ref(keeper);
   if (sums && budget.has_deadline()) {
     // Previews cost no more than the sweeps between them.
     const double sweeps = scorer.work() / (1 + model.unshared_entries());
     options.first_preview = std::max(options.first_preview, static_cast<std::int64_t>(sweeps));
-    options.preview = [&](const Assignment& assignment) {
-      const double score = score_in_time(assignment).value_or(kForbidden);
-      if (score > previewed.score)
-        std::tie(previewed.assignment, previewed.score) = std::pair(assignment, score);
-    };
+    options.preview = std::ref(keeper);
   }
   MessageResult passed = pass_messages(model, scorer.query(), options, budget);
-  Solution& solution = passed.solution;
-  if (solution.bound == kForbidden) return {std::move(solution), true, std::move(passed.beliefs)};
+  MarginalMapResult result{std::move(passed.solution), true, std::move(passed.beliefs)};
+  Solution& solution = result.solution;
+  if (solution.bound == kForbidden) return result;
   if (sums || options.rule == Rule::sum_product) {
     if (solution.proved()) solution.status = Status::converged;
     solution.bound = passed.bound + scorer.rounding_of(passed.bound);  // log Z holds every sum
   }
-  const bool unscored = sums && !scored;
-  if (unscored) {
-    solution.status = previewed.status;
-    if (previewed.possible()) solution.assignment = previewed.assignment;
-    solution.score =
-        previewed.possible() ? previewed.score : scorer.hurried_score(solution.assignment);
-  }
-  return {std::move(solution), !unscored || previewed.possible(), std::move(passed.beliefs)};
+  keeper.conclude(result);
+  return result;
 }
 
 inline void search_locally(Scorer& scorer, Solution& solution, Budget& budget) {

@@ -30,29 +30,15 @@ class Portfolio {
     try {
       standing_.bound_by(loose_bound(model_, scorer_.query()));
       attempt([&] { unscored_ = decode(Rule::mixed_product, false, kShortRun); });
-      // Where scores are slow, a deadline should still find a bound.
-      const bool bound_first = scorer_.is_slow();
-      if (bound_first) attempt([&] { bounds_.rebuild(effort_ / kGrowth); });
-      attempt([&] { standing_.offer(unscored_); });
-      if (!scorer_.exact()) attempt([&] { start_from(Rule::mixed_product, false); });
-      // On a large model, time is better spent on improving one start than on making more.
-      if (model_.factor_count() < kManyFactors || !scorer_.exact() || !best_.possible()) {
-        attempt([&] { start_from(Rule::hybrid, false); });
-        attempt([&] { start_from(Rule::hybrid, true); });
-        attempt([&] { start_from(Rule::sum_product, false); });
+      if (scorer_.is_slow()) {  // a deadline should still find a bound
+        make_first_bound();
+        make_starts();
+      } else {
+        make_starts();
+        make_first_bound();
       }
-      attempt([&] { polish(); });
-      if (!bound_first) attempt([&] { bounds_.rebuild(effort_ / kGrowth); });
       attempt([&] { settle(small_); });
-      for (; !standing_.finished(); effort_ = std::min(kLargestEffort, effort_ * kGrowth)) {
-        const double score = best_.score;
-        const double gap = standing_.gap();
-        play_round();
-        budget_.check();
-        if (budget_.has_deadline() || effort_ < kPatience) continue;
-        const bool progress = best_.score > score || standing_.gap() < gap / 2;
-        if (effort_ >= kLastEffort || !(progress || bounds_.exact_work() < kLastEffort)) break;
-      }
+      play_rounds();
       attempt([&] { start_from_map(kInfinity); });
     } catch (const LimitReached& limit) {
       if (!best_.proved()) best_.status = limit.status;
@@ -77,6 +63,34 @@ class Portfolio {
   static constexpr double kNanosecondsPerEntry = 10;
   static constexpr double kMapShare = 2;  // the work of MAP's last round, for each entry of effort
   static constexpr double kMapShareAlone = 16;  // where no sum is left, and so MAP is the question
+
+  void make_first_bound() {
+    attempt([&] { bounds_.rebuild(effort_ / kGrowth); });
+  }
+
+  void make_starts() {
+    attempt([&] { standing_.offer(unscored_); });
+    if (!scorer_.exact()) attempt([&] { start_from(Rule::mixed_product, false); });
+    // On a large model, time is better spent on improving one start than on making more.
+    if (model_.factor_count() < kManyFactors || !scorer_.exact() || !best_.possible()) {
+      attempt([&] { start_from(Rule::hybrid, false); });
+      attempt([&] { start_from(Rule::hybrid, true); });
+      attempt([&] { start_from(Rule::sum_product, false); });
+    }
+    attempt([&] { polish(); });
+  }
+
+  void play_rounds() {
+    for (; !standing_.finished(); effort_ = std::min(kLargestEffort, effort_ * kGrowth)) {
+      const double score = best_.score;
+      const double gap = standing_.gap();
+      play_round();
+      budget_.check();
+      if (budget_.has_deadline() || effort_ < kPatience) continue;
+      const bool progress = best_.score > score || standing_.gap() < gap / 2;
+      if (effort_ >= kLastEffort || !(progress || bounds_.exact_work() < kLastEffort)) break;
+    }
+  }
 
   void play_round() {
     ++best_.iterations;

@@ -67,7 +67,7 @@ class Scorer {
   // Throws LimitReached, unless the work is so brief that a run cut short can still afford it.
   double value() {
     if (work_ > kBriefWork) budget_.check();
-    Budget& budget = work_ > kBriefWork ? budget_ : grace_;
+    Budget& budget = work_ > kBriefWork ? budget_ : unlimited_;
     if (tree_) return tree_->value(budget);
     if (!estimate_) estimate_ = estimate(kBetheSweeps, budget);
     return *estimate_;
@@ -87,7 +87,7 @@ class Scorer {
     if (sweeps < kFewestSweeps) return model_.score(assignment);
     states_ = assignment;
     estimate_.reset();
-    return estimate(static_cast<int>(sweeps), grace_);
+    return estimate(static_cast<int>(sweeps), unlimited_);
   }
 
   // The query's states, with a likely one for each summed variable.
@@ -118,7 +118,7 @@ class Scorer {
   const Model& model_;
   Query query_;
   Budget& budget_;
-  Budget grace_{{.threads = 1, .seed = budget_.seed()}};
+  Budget unlimited_{{.threads = 1, .seed = budget_.seed()}};  // for work that is known to be brief
   Incidence incidence_;
   std::vector<Var> variables_;
   Allowance allowance_;

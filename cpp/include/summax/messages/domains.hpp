@@ -59,10 +59,6 @@ class Domains {
     bool consistent = true;
     // Revising a link adds to the queue.
     for (std::size_t next = 0; next < queue_.size(); ++next) {  // NOLINT(modernize-loop-convert)
-      if (work_ >= next_look_) {
-        next_look_ = work_ + kWorkBetweenLooks;
-        out_of_time_ = budget_.expired();
-      }
       consistent = consistent && (out_of_time_ || revise(queue_[next]));
       role_[queue_[next]] = Role::hard;
     }
@@ -71,7 +67,7 @@ class Domains {
   }
 
  private:
-  static constexpr std::size_t kWorkBetweenLooks = std::size_t{1} << 22;  // table entries
+  static constexpr std::size_t kGraceEntries = std::size_t{1} << 22;  // read whatever the time
   enum class Role : std::uint8_t { soft, hard, queued };
 
   void drop(Var variable, State state) {
@@ -104,7 +100,7 @@ class Domains {
                     std::uint8_t* marks) {
     const State states = graph_.model.states(ends[0].variable);
     const std::size_t stride = table.size() / states;
-    work_ += states;
+    if (pace_.is_due(states)) out_of_time_ = budget_.expired();
     bool any = false;
     for (State state = 0; state < states; ++state) {
       if (!allows(ends[0].variable, state)) continue;
@@ -125,8 +121,7 @@ class Domains {
   std::vector<LinkId> queue_;
   std::vector<std::uint32_t> trail_;
   std::vector<std::uint8_t> supported_;
-  std::size_t work_ = 0;
-  std::size_t next_look_ = kWorkBetweenLooks;
+  Pacer pace_{&budget_, kGraceEntries};
   bool out_of_time_ = false;
 };
 

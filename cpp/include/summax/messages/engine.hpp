@@ -192,7 +192,7 @@ class Engine {
   // A forest has been solved, as far as doubles can.
   void conclude_maximum() {
     Solution& best = result_.solution;
-    Solution whole{{}, graph_.model.score(best.assignment)};
+    Solution whole{{}, joint_score()};
     prove_unless_swamped(graph_.model, whole);
     best.status = whole.status;
     best.bound = whole.bound;
@@ -206,6 +206,11 @@ class Engine {
     result_.bound += 4 * Margin(model, {}).of_arithmetic(log_partition - log_size(model));
   }
 
+  // The model's own score of the best assignment, whatever picked that.
+  [[nodiscard]] double joint_score() const {
+    const Solution& best = result_.solution;
+    return options_.score ? graph_.model.score(best.assignment) : best.score;
+  }
   [[nodiscard]] bool maximises_whole_score() const {
     return !options_.score && std::ranges::count(query_, 0) == 0;
   }
@@ -216,9 +221,10 @@ class Engine {
     double& held = senders_.any_max ? best.bound : result_.bound;
     held = std::min(held, bound.value);
     if (senders_.any_max && !best.assignment.empty()) {
-      const double score = options_.score ? graph_.model.score(best.assignment) : best.score;
+      const double score = joint_score();
       const double gap = bound.value - score;
-      settled_ = gap <= bound.error && is_only_rounding(graph_.model, score, gap);
+      settled_ = gap <= bound.error &&
+                 is_only_rounding(graph_.model, Margin(graph_.model, {}), score, gap);
       if (settled_) best.prove();
     }
   }

@@ -31,11 +31,6 @@ struct Link {
   SlotId first_slot;
 };
 
-// Only a loop of millions of steps is cut short, so that a smaller model always gets an answer.
-inline void check_long_loop(std::size_t step, Budget* budget) {
-  if (step % 65536 == 0 && step >= std::size_t{1} << 20 && budget != nullptr) budget->check();
-}
-
 class MessageGraph {
  public:
   // If it `may_stop`, the deadline ends a large model's set-up with LimitReached.
@@ -52,8 +47,9 @@ class MessageGraph {
     unary.assign(model.total_states(), 0);
     links.reserve(link_count + 1);
     slots.reserve(slot_count);
+    Pacer pace = Pacer::patient(may_stop ? &budget : nullptr);
     for (FactorId id = 0; id < model.factor_count(); ++id) {
-      check_long_loop(id, may_stop ? &budget : nullptr);
+      pace();
       add(model.factor(id));
     }
     if (message_states >> 32 != 0) {

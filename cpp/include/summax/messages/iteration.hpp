@@ -115,12 +115,13 @@ class Iteration {
   [[nodiscard]] double score_unit() const {
     double unit = 0;
     const auto size_of = [&](const Factor& table) {
-      if (unit >= 0.1 || !graph_.is_link(table)) return 0.0;
+      if (!graph_.is_link(table)) return 0.0;
       const double best = best_entry(table);
       return best == kForbidden ? 0 : std::max(std::abs(best), std::abs(worst_entry(table)));
     };
-    for_each_measured(graph_.model, size_of, [&](const Factor&, double size, double scale) {
+    all_measured(graph_.model, size_of, [&](const Factor&, double size, double scale) {
       unit = std::max(unit, scale * size);
+      return unit < 0.1;
     });
     return unit > 0 && unit < 0.1 ? 10 * unit : 1;
   }

@@ -100,10 +100,8 @@ class LinkSweeper {
   // Around a loop of hard zeros, log messages feed on themselves until they overflow. No exact one
   // could fall below this.
   [[nodiscard]] double lowest_message() const {
-    constexpr double kVanishing = 50;
     const Model& model = graph_.model;
-    const double deepest =
-        kVanishing + log_size(model) + 2 * model.magnitude() * model.factor_count();
+    const double deepest = vanishing_loss(model) + 2 * model.magnitude() * model.factor_count();
     return -deepest / (graph_.appearances.empty() ? 1 : std::ranges::min(graph_.appearances));
   }
 

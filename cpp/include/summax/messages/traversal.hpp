@@ -17,12 +17,13 @@ struct Traversal {
     std::vector<std::uint8_t> crossed(graph.link_count());
     variables.reserve(count);
     entries.reserve(graph.link_count());
+    Pacer pace = Pacer::patient(budget);
     for (Var root = 0, next = 0; root < count; ++root) {
       if (reached[root] != 0) continue;
       reached[root] = 1;
       roots.push_back(root);
       for (variables.push_back(root); next < std::ssize(variables); ++next) {
-        check_long_loop(next, budget);
+        pace();
         const Var from = variables[next];
         for (const SlotId slot : graph.slots_of[from]) {
           const LinkId link = graph.slots[slot].link;

@@ -33,9 +33,8 @@ class TreeCover {
       memory_.grow(graph.link_count() / 8.0);
       std::vector<bool>& tree = trees_.emplace_back(graph.link_count());
       DisjointSets sets(graph.model.variable_count());
-      for (std::size_t step = 0; step < order.size(); ++step) {
-        check_long_loop(step, &budget);
-        const LinkId link = order[step];
+      for (Pacer pace = Pacer::patient(&budget); const LinkId link : order) {
+        pace();
         tree[link] = join_if_apart(sets, graph.ends(link));
         if (tree[link]) ++uses[link];
       }

@@ -10,17 +10,17 @@
 
 namespace summax {
 
-// Calls `visit(factor, measure(table), scale)` for each factor, whose entries are `scale` times
-// those of `table`. The scale is positive, and 1 unless the table is shared.
-template <class Measure, class Visit>
-void for_each_measured(const Model& model, Measure measure, Visit visit) {
+// Calls `test(factor, measure(table), scale)` for each factor until one fails. The factor's entries
+// are `scale` times those of `table`. The scale is positive, and 1 unless the table is shared.
+template <class Measure, class Test>
+bool all_measured(const Model& model, Measure measure, Test test) {
   using Key = std::pair<const double*, double>;
   std::map<Key, decltype(measure(Factor{}))> known;
   auto latest = known.end();
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     const Factor factor = model.factor(id);
     if (!factor.shared) {
-      visit(factor, measure(factor), 1.0);
+      if (!test(factor, measure(factor), 1.0)) return false;
       continue;
     }
     const double scale = factor.weight == 0 ? 1 : std::abs(factor.weight);
@@ -29,8 +29,17 @@ void for_each_measured(const Model& model, Measure measure, Visit visit) {
     const Key key{table.table.data(), table.weight};
     if (latest == known.end() || latest->first != key) latest = known.find(key);
     if (latest == known.end()) latest = known.emplace(key, measure(table)).first;
-    visit(factor, latest->second, scale);
+    if (!test(factor, latest->second, scale)) return false;
   }
+  return true;
+}
+
+template <class Measure, class Visit>
+void for_each_measured(const Model& model, Measure measure, Visit visit) {
+  all_measured(model, measure, [&](const Factor& factor, const auto& measured, double scale) {
+    visit(factor, measured, scale);
+    return true;
+  });
 }
 
 // The sum over the factors of a measure that grows in step with their entries.

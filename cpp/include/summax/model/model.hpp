@@ -177,6 +177,13 @@ class Model {
     for (const Var variable : scope) index = index * states(variable) + assignment[variable];
     return index;
   }
+  // Moves the states of `scope` on to the next position, or from the last to the first.
+  void advance(std::span<const Var> scope, std::span<State> assignment) const {
+    for (auto variable = scope.rbegin(); variable != scope.rend(); ++variable) {
+      if (++assignment[*variable] < states(*variable)) return;
+      assignment[*variable] = 0;
+    }
+  }
   [[nodiscard]] double entry(FactorId id, std::span<const State> assignment) const {
     return factor(id)[index(scope(id), assignment)];
   }

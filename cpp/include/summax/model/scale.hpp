@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <optional>
 #include <vector>
 
 #include "summax/model/measure.hpp"
@@ -25,6 +26,12 @@ inline double log_size(const Model& model) {
     total += std::log(model.states(variable));
   }
   return total.value();
+}
+
+// Terms that lie this far below a sum weigh nothing in it, even all together.
+inline double vanishing_loss(const Model& model) {
+  constexpr double kBelowRounding = 40;
+  return log_size(model) + kBelowRounding;
 }
 
 // What a worse entry typically costs, from a sample of the factors. Medians ignore rare penalties.
@@ -94,19 +101,21 @@ class Margin {
  private:
   struct Top {
     double best;
-    double least_loss = kInfinity;  // the smallest real difference between an entry and the best
-    double largest_loss = 0;
+    double least_loss;  // the smallest real difference between an entry and the best
+    double largest_loss;
   };
 
   static Top top_of(const Factor& factor) {
-    Top top{best_entry(factor)};
-    const double tied = top.best - 2 * factor.rounding.at_most(top.best);
+    const double best = best_entry(factor);
+    const double tied = best - 2 * factor.rounding.at_most(best);
+    double second = kForbidden;
+    double worst = best;
     for (std::size_t index = 0; index < factor.size(); ++index) {
       const double entry = factor[index];
-      if (entry < tied) top.least_loss = std::min(top.least_loss, top.best - entry);
-      if (entry > kForbidden) top.largest_loss = std::max(top.largest_loss, top.best - entry);
+      second = std::max(second, entry < tied ? entry : kForbidden);
+      worst = std::min(worst, entry > kForbidden ? entry : kInfinity);
     }
-    return top;
+    return {best, best - second, best - worst};
   }
 
   [[nodiscard]] double loss(double score) const {
@@ -137,29 +146,32 @@ inline double score_step(const Model& model) {
   const auto absorb = [](std::int64_t& step, std::int64_t gap) {
     if (step == 0 || gap % step != 0) step = std::gcd(step, gap);
   };
-  bool whole = true;
-  const auto units_of = [&](const Factor& factor) {
+  const auto units_of = [&](const Factor& factor) -> std::optional<Units> {
     Units own;
-    for (std::size_t index = 0, seen = 0; whole && index < factor.size(); ++index) {
+    for (std::size_t index = 0, seen = 0; index < factor.size(); ++index) {
       if (factor[index] == kForbidden) continue;
       const double units = factor[index] * kResolution;
-      whole = units == std::round(units) && std::abs(units) <= kMostUnits;
-      if (!whole) break;
+      if (units != std::round(units) || std::abs(units) > kMostUnits) return {};
       if (seen++ == 0) own.first = static_cast<std::int64_t>(units);
       absorb(own.step, static_cast<std::int64_t>(units) - own.first);
       own.largest = std::max(own.largest, std::abs(units));
     }
     return own;
   };
-  std::int64_t step = 0;
-  for_each_measured(model, units_of, [&](const Factor&, const Units& own, double scale) {
-    const auto stays_whole = [&](double units) {
+  const auto stays_whole = [&](const Units& own, double scale) {
+    const auto is_whole = [&](double units) {
       return std::fma(scale, units, -std::round(scale * units)) == 0;
     };
-    whole = whole && (scale == 1 || (scale * own.largest <= kMostUnits && stays_whole(own.first) &&
-                                     stays_whole(own.step)));
-    if (whole) absorb(step, static_cast<std::int64_t>(scale * own.step));
-  });
+    return scale == 1 ||
+           (scale * own.largest <= kMostUnits && is_whole(own.first) && is_whole(own.step));
+  };
+  std::int64_t step = 0;
+  const bool whole = all_measured(
+      model, units_of, [&](const Factor&, const std::optional<Units>& own, double scale) {
+        if (!own || !stays_whole(*own, scale)) return false;
+        absorb(step, static_cast<std::int64_t>(scale * own->step));
+        return true;
+      });
   return whole ? static_cast<double>(step) / kResolution : 0;
 }
 

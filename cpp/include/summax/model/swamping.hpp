@@ -63,31 +63,33 @@ inline InPlay in_play(const Model& model, double score) {
 
 // For the terms that count in a sum whose log is `total`.
 inline InPlay in_play_for_sum(const Model& model, double total) {
-  constexpr double kVanishing = 40;
-  return in_play(model, total - log_size(model) - kVanishing);
+  return in_play(model, total - vanishing_loss(model));
 }
 
 inline bool has_large_entries(const Model& model) { return model.magnitude() > kLargeEntry / 2; }
 
 // For methods that normalise as they go, so that their errors stay local: true if `gap`, between
 // `score` and their bound, can only be rounding, and that rounding hides no real difference.
-inline bool is_only_rounding(const Model& model, double score, double gap) {
-  const Margin margin(model, {});
+inline bool is_only_rounding(const Model& model, const Margin& margin, double score, double gap) {
   const double negligible = margin.negligible(typical_loss(model));
   const double arithmetic = margin.of_arithmetic(score);
   if (gap > std::max(negligible, 4 * arithmetic)) return false;
-  return 16 * kEpsilon * in_play(model, score).largest() <= negligible ||
+  const auto hides_nothing = [&](double size) { return 16 * kEpsilon * size <= negligible; };
+  // The first test is far quicker, and settles all ordinary models.
+  return hides_nothing(2 * model.magnitude()) || hides_nothing(in_play(model, score).largest()) ||
          8 * arithmetic <= score_step(model);
 }
 
 // Takes such a method's word that `solution` is optimal, unless large entries may have misled it.
 inline void prove_unless_swamped(const Model& model, Solution& solution) {
-  if (solution.possible() && is_only_rounding(model, solution.score, 0)) return solution.prove();
+  double ceiling = kInfinity;
+  if (solution.possible()) {
+    const Margin margin(model, {});
+    if (is_only_rounding(model, margin, solution.score, 0)) return solution.prove();
+    ceiling = solution.score + 4 * margin.of_arithmetic(solution.score);
+  }
   solution.status = Status::converged;
-  solution.bound = trivial_bound(model);
-  if (!solution.possible()) return;
-  const double error = 4 * Margin(model, {}).of_arithmetic(solution.score);
-  solution.bound = std::min(solution.bound, solution.score + error);
+  solution.bound = std::min(trivial_bound(model), ceiling);
 }
 
 // A model whose scores are another's less `offset`.

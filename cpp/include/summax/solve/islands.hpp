@@ -161,20 +161,16 @@ class Islands {
     island.optima = std::move(held.optima);
 
     const Assignment ours = states_of(variables, assignment_);
-    const auto [whole, bonus] = with_free_rim(terms, variables, own);
-    const auto solve_with = [&, &model = whole](double paid) {
-      return solver
-          .solve(with_bonus(model, variables, paid + goal_.ties.absolute.value_or(0)), ours, {},
-                 own)
-          .best;
-    };
-    Solution free = solve_with(bonus);
+    auto [whole, bonus] = with_free_rim(terms, variables, own);
+    add_bonus(whole, variables, bonus + goal_.ties.absolute.value_or(0));
+    Solution free = solver.solve(whole, ours, {}, own).best;
     island.moved = moved_rim(variables, free);
     // Entries are raised by their rounding. If that alone lifts another core above ours, a better
     // rim could hide behind it.
     const double lift = held.best.possible() ? free.score - whole.score(ours) : 0;
     if (island.moved.empty() && lift > bonus / 2) {
-      free = solve_with(bonus + 2 * lift);
+      add_bonus(whole, variables, 2 * lift);
+      free = solver.solve(whole, ours, {}, own).best;
       island.moved = moved_rim(variables, free);
     }
     island.impossible = free.bound == kForbidden;
@@ -257,14 +253,13 @@ class Islands {
 
   // Moving the rim earns `bonus`, so a best assignment that holds it proves that none that moves it
   // even ties.
-  [[nodiscard]] Model with_bonus(Model model, std::span<const Var> variables, double bonus) const {
+  void add_bonus(Model& model, std::span<const Var> variables, double bonus) const {
     for (Var local = 0; local < std::ssize(variables); ++local) {
       if (in_core_[variables[local]] != 0) continue;
       const auto entries = model.new_factor(std::array{local});
       std::ranges::fill(entries, bonus);
       entries[assignment_[variables[local]]] = 0;
     }
-    return model;
   }
 
   static constexpr std::size_t kCheapCore = 24;
