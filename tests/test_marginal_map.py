@@ -228,3 +228,28 @@ def test_a_penalty_that_is_always_paid_does_not_blind_the_search():
     exact = summax.marginal_map(plain.model, range(22), method="elimination")
     assert answer.log_score_exact and not answer.optimal
     assert answer.log_score == pytest.approx(exact.log_score)
+
+
+def test_more_memory_never_takes_the_answer_away():
+    rng = np.random.default_rng(0)
+    tables = rng.normal(size=(14, 13, 2, 2)), rng.normal(size=(13, 14, 2, 2))
+    model = summax.Model.grid(None, *tables, "log")
+    for memory_limit in np.geomspace(2e5, 3e6, 6):
+        answer = summax.marginal_map(model, [(0, 0), (7, 7)], memory_limit=memory_limit)
+        assert math.isfinite(answer.log_score)
+
+
+def test_a_penalty_that_is_paid_through_weights_hides_no_small_entry():
+    rng, side, differ = np.random.default_rng(0), 22, np.eye(2) - 1
+    unary = rng.normal(size=(side, side, 2))
+    across, down = 2 * rng.normal(size=(side, side - 1)), 2 * rng.normal(size=(side - 1, side))
+
+    def frustrated(penalty):
+        across[0, 0] = across[1, 0] = down[0, 0] = penalty
+        down[0, 1] = -penalty
+        return summax.Model.grid(unary, differ, differ, "log", weights=(across, down))
+
+    query, mild = np.indices((side, side)).sum(0) % 2 == 0, frustrated(1e4)
+    found = summax.marginal_map(frustrated(1e18), query).states
+    best = summax.marginal_map(mild, query).log_score
+    assert summax.log_partition(mild, evidence=found).value > best - 0.5

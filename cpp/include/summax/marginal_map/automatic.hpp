@@ -47,11 +47,9 @@ inline bool worth_simplifying(const Model& model, const Budget& budget) {
   return bytes <= std::min(kMostBytes, budget.memory_left() / 4);
 }
 
-inline Attempt simplify_and_solve(const Model& model, Query query, const MapSolver& find_map,
-                                  const GivesUp& gives_up, Budget& budget) {
+inline Attempt solve_simplified(const Model& model, Query query, const MapSolver& find_map,
+                                const GivesUp& gives_up, Budget& budget) {
   constexpr double kTinyTable = 1 << 10;
-  if (!worth_simplifying(model, budget))
-    return solve_as_given(model, query, find_map, gives_up, budget);
   if (auto exact = eliminate_if_cheap(model, query, kTinyTable, budget))
     return {{*exact, true, {}}};
   Support support(model);
@@ -66,6 +64,17 @@ inline Attempt simplify_and_solve(const Model& model, Query query, const MapSolv
   for (std::size_t each = 0; each < states.size(); ++each) states[each] = kept[each][states[each]];
   if (!solution.proved()) solution.bound += Allowance(model)(solution.bound);  // for simplifying
   return result;
+}
+
+// Simplifying can also make tables larger than the model's own, which may not fit.
+inline Attempt simplify_and_solve(const Model& model, Query query, const MapSolver& find_map,
+                                  const GivesUp& gives_up, Budget& budget) {
+  Attempt result;
+  const auto simplified = [&] {
+    result = solve_simplified(model, query, find_map, gives_up, budget);
+  };
+  if (worth_simplifying(model, budget) && unless_out_of_memory(simplified)) return result;
+  return solve_as_given(model, query, find_map, gives_up, budget);
 }
 
 // Taking a network's rounded rows to sum to 1 comes far closer than an estimate of the whole sum.

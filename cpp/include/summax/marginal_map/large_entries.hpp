@@ -4,6 +4,7 @@
 #pragma once
 
 #include <algorithm>
+#include <map>
 #include <optional>
 
 #include "summax/eliminate/sum.hpp"
@@ -43,12 +44,31 @@ inline void rescore(const Model& model, Query query, MarginalMapResult& result, 
 
 // Shrinks a centred model's large penalties, of which `paid` becomes about 1e8, so that a search
 // can see the small entries beside them. They keep their order, but the scores are only a guide.
-inline Model with_smaller_penalties(Model model, double paid) {
+inline Model with_smaller_penalties(const Model& model, double paid, Budget& budget) {
   constexpr double kVisible = 100 * kLargeEntry;
-  for (double& entry : model.entries(0, model.stored_entries())) {
-    if (entry < -kLargeEntry) entry = std::min(entry * (kVisible / paid), -kLargeEntry);
-  }
-  return model;
+  Model result = model.without_factors();
+  // A shared table stays shared, but a weight that makes it large goes into a copy.
+  std::map<std::pair<const double*, std::optional<double>>, Model::TableId> copies;
+  Pacer pace(&budget);
+  for_each_measured(model, worst_entry, [&](const Factor& factor, double worst, double scale) {
+    const bool large = scale * worst < -kLargeEntry;
+    const auto [copy, is_new] = copies.try_emplace(
+        {factor.table.data(), large ? std::optional(factor.weight) : std::nullopt});
+    if (is_new) {
+      if (pace(factor.size())) budget.require(result.bytes() + sizeof(double) * factor.size());
+      copy->second = result.new_table(factor.size());
+      const auto entries = result.entries(copy->second, factor.size());
+      for (std::size_t index = 0; index < factor.size(); ++index) {
+        const double entry = large ? factor[index] : factor.table[index];
+        entries[index] = large && entry < -kLargeEntry
+                             ? std::min(entry * (kVisible / paid), -kLargeEntry)
+                             : entry;
+      }
+    }
+    result.attach(factor.scope, copy->second, factor.rounding, factor.shared,
+                  large ? 1 : factor.weight);
+  });
+  return result;
 }
 
 // Searches again with the penalties shrunk, and takes that answer if its true score is no worse.
@@ -56,9 +76,10 @@ template <class Solve>
 void search_again(const Model& model, Query query, const Model& centred, double paid,
                   MarginalMapResult& result, Budget& budget, Solve solve) {
   try {
-    const auto copy = budget.reserve(centred.bytes());
+    const Model guide = with_smaller_penalties(centred, paid, budget);
+    const auto memory = budget.reserve(guide.bytes());
     Budget part = budget.part();
-    MarginalMapResult second = solve(with_smaller_penalties(centred, paid), part);
+    MarginalMapResult second = solve(guide, part);
     if (!second.solution.possible()) return;
     second.solution.bound = result.solution.bound;
     if (second.solution.proved()) second.solution.status = Status::stalled;
