@@ -133,6 +133,10 @@ def test_what_is_nearly_a_mask_is_refused(network, mask):
         summax.marginals(network, variables=mask)
 
 
+def test_a_mapping_without_values_lists_names(network):
+    assert list(summax.marginals(network, variables=dict.fromkeys("ab"))) == ["a", "b"]
+
+
 @pytest.mark.parametrize("dtype", ["int64", "uint8"])
 def test_a_shuffled_frame_is_no_assignment(dtype):
     grid = summax.Model.grid(np.ones((2, 2, 2)), np.eye(2), np.eye(2), "log")

@@ -18,7 +18,7 @@ def select(names: Names, variables: Iterable[Name]) -> IntArray:
         return _by_mask(names, variables)
     if is_frame(variables):
         return _by_mask(names, frame_cells(variables).tolist())
-    if isinstance(variables, Mapping) and all(map(_is_flag, variables.values())):
+    if isinstance(variables, Mapping) and _are_flags(variables.values()):
         if not all(map(is_boolean, variables.values())):
             raise ValueError("a mask holds only True and False; for its keys, pass list(mapping)")
         variables = [name for name, chosen in variables.items() if chosen]
@@ -55,8 +55,9 @@ def _in_model_order(names: Names, series: Any) -> Any:
     return np.reshape([flags[position] for position in range(len(names))], names.shape)
 
 
-def _is_flag(value: object) -> bool:
-    return numbered(value, 2) is not None or is_missing(value)
+def _are_flags(values: Iterable[object]) -> bool:
+    present = [value for value in values if not is_missing(value)]
+    return len(present) > 0 and all(numbered(value, 2) is not None for value in present)
 
 
 def _starts_with_boolean(item: object) -> bool:
