@@ -116,7 +116,9 @@ class Crew {
       member_ = omp_get_thread_num();
       // The first thread only keeps the caller's place.
       member_ == 0 ? dismissal_.wait([&] { return dismissed_.load(); }) : help();
+      ++departed_;
     }
+    std::ignore = departed_.load();
   }
 
   void help() {
@@ -140,6 +142,7 @@ class Crew {
   std::atomic<std::uint64_t> turn_{0};  // odd while helpers may join in
   std::atomic<int> helping_{0};
   std::atomic<bool> dismissed_{false};
+  std::atomic<int> departed_{0};  // shows ThreadSanitizer the barrier that ends the region
   Signal work_posted_;
   Signal work_done_;
   Signal dismissal_;
