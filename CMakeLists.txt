@@ -4,7 +4,7 @@ project(summax VERSION 0.1.0 LANGUAGES CXX)
 option(SUMMAX_PYTHON "Build the Python extension modules" OFF)
 option(SUMMAX_TESTS "Build the C++ tests" OFF)
 option(SUMMAX_BENCH "Build the C++ benchmark binary" OFF)
-option(SUMMAX_SANITIZE "Build the C++ tests with ASan and UBSan" OFF)
+set(SUMMAX_SANITIZE "" CACHE STRING "Sanitizers for the C++ tests: address,undefined or thread")
 
 if(NOT CMAKE_BUILD_TYPE AND PROJECT_IS_TOP_LEVEL)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)

@@ -1,21 +1,23 @@
 # Every target sets itself up in .venv, given Python 3.11 or later and a C++20 compiler.
 # DATA names a folder of public models, for the checks and races that use them.
+# ONLY picks the C++ tests whose names hold it.
 PYTHON ?= python3
 DATA ?=
+ONLY ?=
 
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 python := .venv/bin/python
-install := $(python) -m pip install --quiet --disable-pip-version-check
-install_package := $(install) --no-build-isolation --config-settings build-dir=build/wheel
+pip_install := $(python) -m pip install --disable-pip-version-check
+install := $(pip_install) --quiet
+in_place := --no-build-isolation --config-settings build-dir=build/wheel
 build_requirements = $$($(python) -c \
   'import tomllib; print(*tomllib.load(open("pyproject.toml", "rb"))["build-system"]["requires"])')
 site = $$($(python) -c 'import sysconfig; print(sysconfig.get_path("platlib"))')
-best_set = $$($(python) -c 'from summax import _core; print(_core.INSTRUCTION_SET)')
 configure = .venv/bin/cmake -G Ninja --log-level=WARNING -DCMAKE_PREFIX_PATH=$(site)
 package_sources := CMakeLists.txt $(shell find cmake cpp/include bindings python -type f ! -name '*.pyc')
 cpp_sources := $(shell find cpp bindings -name '*.[ch]pp')
 
-.PHONY: demo test test-python test-cpp test-install test-oldest lint bench-cpp bench clean
+.PHONY: demo test test-python test-cpp test-threads test-install test-oldest lint bench-cpp bench clean
 
 demo: .venv/summax
 	.venv/bin/summax demo
@@ -23,14 +25,16 @@ demo: .venv/summax
 test: test-cpp test-install test-python
 
 test-python: .venv/summax .venv/extra-test
+	SUMMAX_INSTRUCTION_SETS=all $(install) $(in_place) .
 	SUMMAX_ISA=portable $(python) -m pytest -q -m "not integration"
 	$(if $(DATA),SUMMAX_DATA=$(DATA)) $(python) -m pytest -q
 
-test-cpp: .venv/summax
-	$(configure) -B build/tests -DSUMMAX_TESTS=ON -DSUMMAX_SANITIZE=ON \
-	  -DSUMMAX_INSTRUCTION_SETS=$(best_set)
-	.venv/bin/cmake --build build/tests
-	build/tests/cpp/tests/summax_tests_$(best_set)
+test-cpp: sanitizers = address,undefined
+test-threads: sanitizers = thread
+test-cpp test-threads: .venv/tools
+	$(configure) -B build/$@ -DSUMMAX_TESTS=ON -DSUMMAX_SANITIZE=$(sanitizers)
+	.venv/bin/cmake --build build/$@
+	build/$@/cpp/tests/summax_tests_* $(ONLY)
 
 # The built package beside the oldest libraries that it declares. pgmpy 1.0 would bring PyTorch.
 test-oldest: .venv/summax .venv-oldest/ready
@@ -76,11 +80,11 @@ clean:
 	touch $@
 
 .venv/summax: .venv/tools $(package_sources)
-	$(install_package) .
+	$(pip_install) --verbose $(in_place) .
 	touch $@
 
 .venv/extra-%: .venv/tools | .venv/summax
-	$(install_package) ".[$*]"
+	$(install) $(in_place) ".[$*]"
 	touch $@
 
 .venv-oldest/ready: pyproject.toml

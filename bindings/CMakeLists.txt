@@ -2,7 +2,7 @@ find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 3 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-foreach(instruction_set IN LISTS SUMMAX_INSTRUCTION_SETS)
+foreach(instruction_set IN LISTS summax_instruction_sets)
   set(module _${instruction_set})
   pybind11_add_module(${module} NO_EXTRAS ${sources})
   summax_compile_for(${module} ${instruction_set})

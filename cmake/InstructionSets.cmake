@@ -1,8 +1,23 @@
 # Eigen builds for different instruction sets share weak symbols, so each set gets its own binary.
-if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  set(SUMMAX_INSTRUCTION_SETS portable avx2 CACHE STRING "The instruction sets to build for")
-else()
-  set(SUMMAX_INSTRUCTION_SETS portable CACHE STRING "The instruction sets to build for")
+set(SUMMAX_INSTRUCTION_SETS host CACHE STRING "host, all, or a list of portable and avx2")
+
+set(summax_instruction_sets ${SUMMAX_INSTRUCTION_SETS})
+if(SUMMAX_INSTRUCTION_SETS MATCHES "^(host|all)$")
+  if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+    set(summax_instruction_sets portable)
+  elseif(SUMMAX_INSTRUCTION_SETS STREQUAL "all" OR CMAKE_CROSSCOMPILING)
+    set(summax_instruction_sets portable avx2)
+  else()
+    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -march=native -dM -E -x c++ /dev/null
+      OUTPUT_VARIABLE macros)
+    if(macros MATCHES __AVX2__ AND macros MATCHES __FMA__ AND macros MATCHES __BMI2__)
+      set(summax_instruction_sets avx2)
+    else()
+      set(summax_instruction_sets portable)
+    endif()
+  endif()
+elseif(NOT SUMMAX_INSTRUCTION_SETS MATCHES "^((portable|avx2);?)+$")
+  message(FATAL_ERROR "SUMMAX_INSTRUCTION_SETS is host, all, or a list of portable and avx2")
 endif()
 
 # Links one of the project's own binaries to the engine, compiled for `instruction_set`.

@@ -1,4 +1,4 @@
-foreach(instruction_set IN LISTS SUMMAX_INSTRUCTION_SETS)
+foreach(instruction_set IN LISTS summax_instruction_sets)
   set(binary summax_bench_${instruction_set})
   add_executable(${binary} main.cpp kernels.cpp questions.cpp)
   summax_compile_for(${binary} ${instruction_set})
