@@ -230,12 +230,13 @@ def test_a_penalty_that_is_always_paid_does_not_blind_the_search():
     assert answer.log_score == pytest.approx(exact.log_score)
 
 
-def test_more_memory_never_takes_the_answer_away():
+@pytest.mark.parametrize(("side", "limits"), [(6, (1.3e4, 2e4, 30)), (14, (2e5, 3e6, 6))])
+def test_more_memory_never_takes_the_answer_away(side, limits):
     rng = np.random.default_rng(0)
-    tables = rng.normal(size=(14, 13, 2, 2)), rng.normal(size=(13, 14, 2, 2))
+    tables = rng.normal(size=(side, side - 1, 2, 2)), rng.normal(size=(side - 1, side, 2, 2))
     model = summax.Model.grid(None, *tables, "log")
-    for memory_limit in np.geomspace(2e5, 3e6, 6):
-        answer = summax.marginal_map(model, [(0, 0), (7, 7)], memory_limit=memory_limit)
+    for memory_limit in np.geomspace(*limits):
+        answer = summax.marginal_map(model, [(0, 0), (side // 2,) * 2], memory_limit=memory_limit)
         assert math.isfinite(answer.log_score)
 
 

@@ -20,7 +20,9 @@ inline std::optional<Solution> eliminate_if_cheap(const Model& model, Query quer
       sizeof(double) * order.cost.stored > budget.memory_left()) {
     return std::nullopt;
   }
-  return eliminate_in_order(model, query, order, budget);
+  std::optional<Solution> exact;
+  unless_out_of_memory([&] { exact = eliminate_in_order(model, query, order, budget); });
+  return exact;
 }
 
 // Asked only where the sum is out of reach: true gives up, rather than estimate the scores.
