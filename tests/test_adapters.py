@@ -227,11 +227,12 @@ def test_uai_from_pyagrum_is_read_in_its_own_order(tmp_path, directed, line_end)
         summax.read(saved(tmp_path, "m.uai", retyped))
 
 
-def test_uai_from_pyagrum_with_spaces_in_its_names(tmp_path):
+@pytest.mark.parametrize("name", ["blood pressure (mmHg)", "P(rain)"])
+def test_uai_from_pyagrum_with_unusual_names(tmp_path, name):
     import pyagrum
 
     network = pyagrum.fastBN("a[2]->c[2]<-b[3]")
-    network.changeVariableName("a", "blood pressure (mmHg)")
+    network.changeVariableName("a", name)
     pyagrum.saveBN(network, str(tmp_path / "m.uai"))
     expected = scores(summax.from_pyagrum(network))
     np.testing.assert_allclose(scores(summax.read(tmp_path / "m.uai")), expected, atol=1e-4)

@@ -209,6 +209,7 @@ WIDE = " ".join(map(str, range(40)))
         ("bif", BIF.replace("off, on", "off, half, on"), "line 5: .*2 states but lists 3"),
         ("bif", BIF.replace("variable b", "varaible b"), "line 4: expected 'network', 'variable'"),
         ("bif", BIF + "(no, low) 0.5, 0.5;", "line 16: expected 'network', 'variable'"),
+        ("bif", BIF + "Network notes\nprobabilty (a) { }", "line 17: expected 'network'"),
         ("bif", BIF + "varia", "line 16: expected 'network', 'variable'"),
         ("bif", "Only some words.", "expected a network"),
         ("bif", BIF.replace("off, on", "on, on"), "line 5: .*two states named 'on'"),
@@ -312,3 +313,5 @@ def test_formulas_in_comments_keep_the_standard_order(read):
     tables = "2\n  .3 .7\n2\n  .4 .6\n8\n  .1 .9\n  .2 .8\n  .3 .7\n  .4 .6\n"
     model = read("uai", f"BAYES\n3\n2 2 2 \n3\n{scopes}\n{tables}")
     assert model.log_score([0, 1, 0]) == pytest.approx(math.log(0.3 * 0.6 * 0.2))
+    with pytest.raises(ValueError, match=r"pyAgrum.*delete these comments"):
+        read("uai", f"BAYES\n3\n2 2 2 \n3\n{scopes}\n" + tables.replace("\n", " \n"))

@@ -164,8 +164,10 @@ class BifScanner : public Scanner {
   // True if a block's keyword is here, and no other comes before the next '{'.
   [[nodiscard]] bool heads_block() const {
     BifScanner ahead = *this;
-    if (!is_block(ahead.bare_word())) return false;
+    const std::string_view keyword = ahead.bare_word();
+    if (!is_block(keyword)) return false;
     while (!ahead.at_word().at_end() && ahead.peek() != '{' && ahead.peek() != '}') {
+      if (ahead.peek() == '(' && !is_keyword(keyword, "probability")) return false;
       if (ahead.accept('"')) ahead.take_to_quote();
       const std::string_view word = ahead.bare_word();
       if (is_block(word)) return false;

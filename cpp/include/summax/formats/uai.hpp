@@ -92,7 +92,7 @@ class UaiReader {
       for (Var& variable : scope) {
         variable = static_cast<Var>(at_word(in_).integer("a variable", 0, variables - 1));
       }
-      pyagrum_.after_scope(comment_after(in_));
+      pyagrum_.after_scope(comment_after(in_), scope.size());
       in_.located([&] {
         const std::size_t size = model_.checked_table_size(scope);
         model_.attach(scope, table_words_.back() - factor, logs_ ? kDecimalLogs : kDecimalWeights);

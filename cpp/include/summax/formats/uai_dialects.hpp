@@ -24,13 +24,13 @@ class PyAgrumOrder {
   void after_sizes(std::string_view rest) {
     spaced_so_ = rest.starts_with(" \n") || rest.starts_with(" \r");
   }
-  void after_scope(std::string_view line) {
+  void after_scope(std::string_view line, std::size_t arity) {
     const bool indented = line.starts_with("   # ");
     const std::string_view comment = comment_in(line);
     const bool formula = comment.find('|') != kNone || is_keyword(comment.substr(0, 2), "p(");
     spaced_so_ = spaced_so_ && indented;
-    named_ = named_ && !comment.empty() && !formula &&
-             (indented || comment.find_first_of(" \t(") == kNone);
+    named_ = named_ && !comment.empty() && (indented || comment.find_first_of(" \t") == kNone);
+    formulas_ = formulas_ && (formula || arity < 2);
   }
   // As in "12 # {2, 0, 1}".
   void after_table_size(const Scanner& in, std::string_view line, Model& model, FactorId id) const {
@@ -53,11 +53,12 @@ class PyAgrumOrder {
     const auto holds = [&](std::string_view between_rows) {
       return text.find(between_rows) != kNone;
     };
-    const bool surely = spaced_so_ && (holds(" \n  ") || holds(" \r\n  ") || holds(" \r  "));
-    for (FactorId id = 0; (surely || named_) && id < model.factor_count(); ++id) {
+    const bool laid_out_so = spaced_so_ && (holds(" \n  ") || holds(" \r\n  ") || holds(" \r  "));
+    for (FactorId id = 0; (laid_out_so || (named_ && !formulas_)) && id < model.factor_count();
+         ++id) {
       const std::span<Var> scope = model.edit_scope(id);
       if (scope.size() < 3) continue;
-      if (!surely) {
+      if (!laid_out_so || formulas_) {
         throw std::invalid_argument(
             std::string("each scope is followed by a name, as where pyAgrum has written the "
                         "parents in another order") +
@@ -94,8 +95,9 @@ class PyAgrumOrder {
     return variables;
   }
 
-  bool signed_ = false;  // by the comment in a MARKOV file's header
-  bool named_ = true;    // every scope's comment could be a name
+  bool signed_ = false;   // by the comment in a MARKOV file's header
+  bool named_ = true;     // every scope's comment could be a name
+  bool formulas_ = true;  // every conditional table's is like "P(a | b)"
   bool spaced_so_ = false;
 };
 
