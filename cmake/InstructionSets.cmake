@@ -1,5 +1,5 @@
 # Eigen builds for different instruction sets share weak symbols, so each set gets its own binary.
-set(SUMMAX_INSTRUCTION_SETS host CACHE STRING "host, all, or a list of portable and avx2")
+set(SUMMAX_INSTRUCTION_SETS host CACHE STRING "host, all, portable or avx2")
 
 set(summax_instruction_sets ${SUMMAX_INSTRUCTION_SETS})
 if(SUMMAX_INSTRUCTION_SETS MATCHES "^(host|all)$")
@@ -8,16 +8,19 @@ if(SUMMAX_INSTRUCTION_SETS MATCHES "^(host|all)$")
   elseif(SUMMAX_INSTRUCTION_SETS STREQUAL "all" OR CMAKE_CROSSCOMPILING)
     set(summax_instruction_sets portable avx2)
   else()
-    execute_process(COMMAND ${CMAKE_CXX_COMPILER} -march=native -dM -E -x c++ /dev/null
-      OUTPUT_VARIABLE macros)
-    if(macros MATCHES __AVX2__ AND macros MATCHES __FMA__ AND macros MATCHES __BMI2__)
+    include(CheckCXXSourceRuns)
+    check_cxx_source_runs([[int main() {
+      return !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+               __builtin_cpu_supports("bmi2"));
+    }]] SUMMAX_HOST_HAS_AVX2)
+    if(SUMMAX_HOST_HAS_AVX2)
       set(summax_instruction_sets avx2)
     else()
       set(summax_instruction_sets portable)
     endif()
   endif()
-elseif(NOT SUMMAX_INSTRUCTION_SETS MATCHES "^((portable|avx2);?)+$")
-  message(FATAL_ERROR "SUMMAX_INSTRUCTION_SETS is host, all, or a list of portable and avx2")
+elseif(NOT SUMMAX_INSTRUCTION_SETS MATCHES "^(portable|avx2)$")
+  message(FATAL_ERROR "SUMMAX_INSTRUCTION_SETS is host, all, portable or avx2")
 endif()
 
 # Links one of the project's own binaries to the engine, compiled for `instruction_set`.
