@@ -231,12 +231,15 @@ def test_a_penalty_that_is_always_paid_does_not_blind_the_search():
 
 
 @pytest.mark.parametrize(("side", "limits"), [(6, (1.3e4, 2e4, 30)), (14, (2e5, 3e6, 6))])
-def test_more_memory_never_takes_the_answer_away(side, limits):
+@pytest.mark.parametrize("threads", [1, 24])
+def test_more_memory_never_takes_the_answer_away(side, limits, threads):
     rng = np.random.default_rng(0)
     tables = rng.normal(size=(side, side - 1, 2, 2)), rng.normal(size=(side - 1, side, 2, 2))
     model = summax.Model.grid(None, *tables, "log")
     for memory_limit in np.geomspace(*limits):
-        answer = summax.marginal_map(model, [(0, 0), (side // 2,) * 2], memory_limit=memory_limit)
+        answer = summax.marginal_map(
+            model, [(0, 0), (side // 2,) * 2], memory_limit=memory_limit, threads=threads
+        )
         assert math.isfinite(answer.log_score)
 
 

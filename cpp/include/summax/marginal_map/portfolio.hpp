@@ -43,7 +43,7 @@ class Portfolio {
     } catch (const LimitReached& limit) {
       if (!best_.proved()) best_.status = limit.status;
     }
-    const bool hurried = best_.assignment.empty() && !unscored_.empty() && !best_.proved();
+    const bool hurried = best_.assignment.empty() && !best_.proved();
     if (hurried) best_.score = scorer_.hurried_score(best_.assignment = unscored_);
     best_.score = std::min(best_.score, best_.bound);  // an estimate can overshoot
     return {best_, scorer_.exact() && !hurried, {}};
@@ -241,7 +241,8 @@ class Portfolio {
   bool sums_ = !variables_where(model_, scorer_.query(), false).empty();
   double effort_ = std::max(kFirstEffort, 300.0 * model_.variable_count());
   double next_map_ = 0;
-  Assignment unscored_;  // the first start, in case the deadline comes before its score
+  // The first start, in case the deadline comes before its score. Zeros if messages do not fit.
+  Assignment unscored_ = Assignment(model_.variable_count(), 0);
   std::vector<double> failures_;
 };
 

@@ -17,8 +17,10 @@ class LinkSweeper {
       : state_(state), graph_(state.graph), walk_(walk), budget_(budget), memory_(budget, 0) {
     std::uint32_t largest = 0;
     for (const Link& link : graph_.links) largest = std::max(largest, link.size);
-    memory_.grow(24.0 * largest * budget.threads() + 12.0 * graph_.link_count());
-    workers_.resize(budget.threads());
+    const double scratch = 24.0 * largest;
+    // Further workers take only a small share, since the rest of the run needs memory too.
+    workers_.resize(threads_that_fit(budget, 4 * scratch));
+    memory_.grow(scratch * workers_.size() + 12.0 * graph_.link_count());
   }
 
   // Leaves to roots and back, which is exact on a forest where all senders are of one kind.
@@ -47,9 +49,10 @@ class LinkSweeper {
       // The last stage holds the links that may share variables.
       const std::size_t chunk = stage + 1 < stages_.size() ? chunk_ : links.size() + 1;
       excesses_.assign(links.size() / chunk + 1, 0);
-      parallel_chunks(budget_, links.size(), chunk, [&](std::size_t begin, std::size_t end) {
+      const auto update_chunk = [&](std::size_t begin, std::size_t end) {
         excesses_[begin / chunk] = update_all(links.subspan(begin, end - begin), senders, step);
-      });
+      };
+      parallel_chunks(budget_, links.size(), chunk, update_chunk, workers_.size());
       excess = std::max(excess, kernels::largest(excesses_));
     }
     // Adding afresh stops rounding errors from piling up in the beliefs.
