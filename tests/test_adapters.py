@@ -241,6 +241,19 @@ def test_uai_from_pyagrum_with_unusual_names(tmp_path, name):
         summax.read(saved(tmp_path, "m.uai", trimmed))
 
 
+@pytest.mark.parametrize("name", ["P(c)", "x|y"])
+def test_uai_from_pyagrum_whose_children_are_named_like_formulas(tmp_path, name):
+    import pyagrum
+
+    network = pyagrum.fastBN("a[2]->c[2]<-b[3]")
+    network.changeVariableName("c", name)
+    pyagrum.saveBN(network, str(tmp_path / "m.uai"))
+    text = (tmp_path / "m.uai").read_text()
+    for variant in (text, re.sub("(?m) +$", "", text)):
+        with pytest.raises(ValueError, match="use from_pyagrum"):
+            summax.read(saved(tmp_path, "m.uai", variant))
+
+
 def test_pyagrum_nodes_that_compute_their_tables():
     import pyagrum
 

@@ -315,3 +315,27 @@ def test_formulas_in_comments_keep_the_standard_order(read):
     assert model.log_score([0, 1, 0]) == pytest.approx(math.log(0.3 * 0.6 * 0.2))
     with pytest.raises(ValueError, match=r"pyAgrum.*delete these comments"):
         read("uai", f"BAYES\n3\n2 2 2 \n3\n{scopes}\n" + tables.replace("\n", " \n"))
+
+
+@pytest.mark.parametrize(
+    ("comments", "gap"),
+    [
+        (("prior", "prior", "c given a, b"), "\n"),
+        (("prior", "prior", "c given a, b"), "\n\n"),
+        (("f(a)", "f(b)", "f(a,b,c)"), "\n"),
+    ],
+)
+def test_a_file_with_only_some_of_pyagrums_marks_is_not_reordered(read, comments, gap):
+    scopes = "1 0   # {}\n1 1   # {}\n3 0 1 2   # {}\n".format(*comments)
+    tables = "2\n  .3 .7 \n2\n  .4 .6 \n8\n  .1 .9 \n  .2 .8 \n  .3 .7 \n  .4 .6 \n"
+    with pytest.raises(ValueError, match=r"pyAgrum.*delete these comments"):
+        read("uai", f"BAYES\n3\n2 2 2 \n3\n{scopes}{gap}{tables}")
+
+
+@pytest.mark.parametrize(
+    "prose", ["Network notes (draft)", "Probability tables (from 1990)", 'Variable "a" is rain']
+)
+@pytest.mark.parametrize("before", ["variable", "probability"])
+def test_bif_prose_that_starts_with_a_keyword_hides_no_block(read, prose, before):
+    model = read("bif", BIF.replace(f"\n{before}", f"\n{prose}\n{before}"))
+    np.testing.assert_array_equal(scores(model), scores(read("bif", BIF)))

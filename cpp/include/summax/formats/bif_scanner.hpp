@@ -114,20 +114,18 @@ class BifScanner : public Scanner {
   // Passes a line of prose: one that is like no part of a block, whole, misspelt or cut short.
   bool accept_prose() {
     BifScanner after = at_word();
-    // Most blocks show themselves by a brace on their first line.
-    after.take_while(
-        [](char letter) { return letter != '{' && letter != '/' && !is_line_end(letter); });
-    if (after.peek() == '{' || heads_block()) return false;
-    after = *this;
-    const std::string_view line = after.take_to_brace();
-    if (line.empty() || after.at_word().peek() == '{' || after.peek() == '}') return false;
-    if (line.ends_with(';') || line.find_first_of("(0123456789.") == 0) return false;
-    const std::string_view word = BifScanner(line).bare_word();
-    for (const std::string_view keyword : kBlocks) {
-      if (!is_keyword(word, keyword.substr(0, word.size()))) continue;
-      const bool opens_block = word == line || line.find('(') != std::string_view::npos;
-      if (after.at_end() || (word.size() == keyword.size() && opens_block)) return false;
-    }
+    if (std::string_view("(0123456789.").find(peek()) != std::string_view::npos) return false;
+    const std::string_view word = after.bare_word();
+    const auto block = std::ranges::find_if(
+        kBlocks, [&](auto keyword) { return is_keyword(word, keyword.substr(0, word.size())); });
+    const bool keyword = block != kBlocks.end() && block->size() == word.size();
+    after.skip_blanks();
+    if (keyword && after.peek() == '(' && *block == "probability") return false;
+    if (keyword && after.peek() == '"' && after.accept('"')) after.take_to_quote();
+    const std::string_view rest = after.take_to_brace();
+    if (after.at_word().peek() == '{' || after.peek() == '}' || rest.ends_with(';')) return false;
+    if ((keyword && rest.empty()) || (block != kBlocks.end() && after.at_end())) return false;
+    if (keyword && *block == "network" && after.ends_network_name()) return false;
     *this = after;
     return true;
   }
@@ -158,22 +156,12 @@ class BifScanner : public Scanner {
   [[nodiscard]] bool at_comment() const {
     return peek() == '/' && (rest().starts_with("//") || rest().starts_with("/*"));
   }
-  static bool is_block(std::string_view word) {
-    return std::ranges::any_of(kBlocks, [&](auto block) { return is_keyword(word, block); });
-  }
-  // True if a block's keyword is here, and no other comes before the next '{'.
-  [[nodiscard]] bool heads_block() const {
+  // A network's name may run on to the line of its brace.
+  [[nodiscard]] bool ends_network_name() const {
     BifScanner ahead = *this;
-    const std::string_view keyword = ahead.bare_word();
-    if (!is_block(keyword)) return false;
-    while (!ahead.at_word().at_end() && ahead.peek() != '{' && ahead.peek() != '}') {
-      if (ahead.peek() == '(' && !is_keyword(keyword, "probability")) return false;
-      if (ahead.accept('"')) ahead.take_to_quote();
-      const std::string_view word = ahead.bare_word();
-      if (is_block(word)) return false;
-      if (word.empty() && !ahead.at_end()) ahead.advance(1);
-    }
-    return ahead.peek() == '{';
+    const auto starts = [&](std::string_view block) { return ahead.accept_keyword(block); };
+    return std::ranges::none_of(kBlocks, starts) &&
+           ahead.take_to_brace().find('(') == std::string_view::npos && ahead.peek() == '{';
   }
   std::string_view take_to_quote() {
     return take_while([](char letter) { return letter != '"' && !is_line_end(letter); });

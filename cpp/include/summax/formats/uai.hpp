@@ -23,7 +23,7 @@ class UaiReader {
     read_scopes();
     read_tables();
     if (bayes_ && !logs_) {
-      pyagrum_.order_parents(model_, text_);
+      pyagrum_.order_parents(model_);
       refuse_pgmpy_order(model_, text_);
     }
     return std::move(model_);
@@ -99,6 +99,7 @@ class UaiReader {
         table_words_.push_back(table_words_.back() + 1 + size);
       });
     }
+    pyagrum_.after_scopes(in_);
   }
 
   void read_tables() {

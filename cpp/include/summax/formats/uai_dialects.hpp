@@ -4,10 +4,12 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <ranges>
 #include <stdexcept>
 #include <string_view>
+#include <unordered_set>
 #include <vector>
 
 #include "summax/formats/scanner.hpp"
@@ -18,19 +20,27 @@ namespace summax::formats {
 // tell.
 class PyAgrumOrder {
  public:
-  // Each takes the rest of the line after what it names, if that is a comment; but after_sizes
-  // takes the rest of the text, since pyAgrum ends that line with a space.
+  // `line` is the rest of the line after what the function names, if that is a comment.
   void after_variable_count(std::string_view line) { signed_ = line.find("# nbr Nodes") != kNone; }
   void after_sizes(std::string_view rest) {
-    spaced_so_ = rest.starts_with(" \n") || rest.starts_with(" \r");
+    padded_ = rest.starts_with(" \n") || rest.starts_with(" \r");
   }
   void after_scope(std::string_view line, std::size_t arity) {
     const bool indented = line.starts_with("   # ");
     const std::string_view comment = comment_in(line);
     const bool formula = comment.find('|') != kNone || is_keyword(comment.substr(0, 2), "p(");
-    spaced_so_ = spaced_so_ && indented;
+    indented_ = indented_ && indented;
     named_ = named_ && !comment.empty() && (indented || comment.find_first_of(" \t") == kNone);
     formulas_ = formulas_ && (formula || arity < 2);
+    if (named_) distinct_ = names_.insert(comment).second && distinct_;
+  }
+  void after_scopes(Scanner in) {
+    in.take_while([](char letter) { return !is_line_end(letter); });
+    const std::string_view gap = in.take_while(is_space);
+    two_blank_lines_ = std::max(std::ranges::count(gap, '\n'), std::ranges::count(gap, '\r')) == 3;
+    padded_ = padded_ && named_ && std::ranges::any_of(kBetweenRows, [&](auto mark) {
+                return in.rest().find(mark) != kNone;
+              });
   }
   // As in "12 # {2, 0, 1}".
   void after_table_size(const Scanner& in, std::string_view line, Model& model, FactorId id) const {
@@ -49,30 +59,26 @@ class PyAgrumOrder {
   }
 
   // For a BAYES file, in which pyAgrum names the child after each scope.
-  void order_parents(Model& model, std::string_view text) const {
-    const auto holds = [&](std::string_view between_rows) {
-      return text.find(between_rows) != kNone;
-    };
-    const bool laid_out_so = spaced_so_ && (holds(" \n  ") || holds(" \r\n  ") || holds(" \r  "));
-    for (FactorId id = 0; (laid_out_so || (named_ && !formulas_)) && id < model.factor_count();
-         ++id) {
+  void order_parents(Model& model) const {
+    const bool only_formulas = formulas_ && !(indented_ && (padded_ || two_blank_lines_));
+    if (!named_ || only_formulas) return;
+    const bool certain = indented_ && padded_ && two_blank_lines_ && distinct_ && !formulas_;
+    for (FactorId id = 0; id < model.factor_count(); ++id) {
       const std::span<Var> scope = model.edit_scope(id);
       if (scope.size() < 3) continue;
-      if (!laid_out_so || formulas_) {
-        throw std::invalid_argument(
-            std::string("each scope is followed by a name, as where pyAgrum has written the "
-                        "parents in another order") +
-            kWayOut);
-      }
+      if (!certain) throw std::invalid_argument(std::string(kLikeNames) + kWayOut);
       std::ranges::reverse(scope.first(scope.size() - 1));
     }
   }
 
  private:
   static constexpr auto kNone = std::string_view::npos;
+  static constexpr std::array kBetweenRows{" \n  ", " \r\n  ", " \r  "};
+  static constexpr const char* kLikeNames =
+      "each scope is followed by a name, as where pyAgrum has written the parents in another order";
   static constexpr const char* kWayOut =
-      "; if pyAgrum wrote the file, save it again or use from_pyagrum, and if not, delete these "
-      "comments";
+      "; if pyAgrum wrote the file, use from_pyagrum or save the network as BIF, and if not, "
+      "delete these comments";
 
   static std::string_view comment_in(std::string_view line) {
     const std::size_t mark = line.find_first_not_of(" \t");
@@ -98,7 +104,11 @@ class PyAgrumOrder {
   bool signed_ = false;   // by the comment in a MARKOV file's header
   bool named_ = true;     // every scope's comment could be a name
   bool formulas_ = true;  // every conditional table's is like "P(a | b)"
-  bool spaced_so_ = false;
+  bool distinct_ = true;
+  bool indented_ = true;  // by three spaces, every one
+  bool padded_ = false;   // the sizes and the indented rows end with a space
+  bool two_blank_lines_ = false;
+  std::unordered_set<std::string_view> names_;
 };
 
 // The most by which a conditional distribution misses 1, if the child changes fastest or slowest.
