@@ -243,6 +243,16 @@ def test_more_memory_never_takes_the_answer_away(side, limits, threads):
         assert math.isfinite(answer.log_score)
 
 
+def test_more_memory_never_takes_the_answer_away_beside_hard_zeros():
+    rng = np.random.default_rng(14)
+    across, down = rng.normal(size=(4, 3, 2, 2)), rng.normal(size=(3, 4, 2, 2))
+    across[rng.random(across.shape) < 0.15] = across[0, 0, 0, 0] = -np.inf
+    model = summax.Model.grid(None, across, down, "log")
+    for memory_limit in range(2800, 3600, 200):
+        answer = summax.marginal_map(model, model.variables, memory_limit=memory_limit)
+        assert math.isfinite(answer.log_score)
+
+
 def test_a_penalty_that_is_paid_through_weights_hides_no_small_entry():
     rng, side, differ = np.random.default_rng(0), 22, np.eye(2) - 1
     unary = rng.normal(size=(side, side, 2))

@@ -52,23 +52,11 @@ inline OptimaResult maximise_up_to_rotation(const Model& model, Assignment start
   return result;
 }
 
-// Tries each way of making the model smaller, and attacks what is left. Throws LimitReached.
-inline OptimaResult divide_and_maximise(const Model& model, const Assignment& start,
-                                        const Goal& goal, Effort effort, Budget& budget) {
+// Maximises a copy that is smaller or better laid out, if there is one.
+inline std::optional<OptimaResult> maximise_simplified(const Model& model, const Assignment& start,
+                                                       const Goal& goal, Effort effort,
+                                                       Budget& budget) {
   constexpr double kFewStates = 0.05;
-  const Order order = cheap_order(model, budget);
-  if (order.found) return optima_by_elimination(model, order, Cutoff(model, goal), budget);
-  if (effort < 0) return unproved(model, start, Status::stalled);
-  const Lists<Var> pieces = components_of(model, [&](Var one) { return model.states(one) > 1; });
-  // Even lone variables did not fit.
-  if (pieces.size() == pieces.items().size()) return unproved(model, start, Status::memory_limit);
-  budget.check();
-  if (std::ssize(pieces[0]) < model.variable_count()) {
-    return Components(model, pieces, start, budget).solve(goal, effort);
-  }
-  // The simplifications copy the model, and it can be attacked without them.
-  if (2 * model.bytes() > budget.memory_limit())
-    return ConnectedSolver(model, start, goal, budget).solve(effort);
   if (labels_rotate(model)) {
     // Fixing a variable that only constant tables hold would leave the rest rotating.
     const std::optional<Model> sparser = drop_idle_axes(model, budget);
@@ -87,6 +75,28 @@ inline OptimaResult divide_and_maximise(const Model& model, const Assignment& st
     });
     if (reduction) return maximise_within(*reduction, start, goal, effort, budget);
   }
+  return {};
+}
+
+// Tries each way of making the model smaller, and attacks what is left. Throws LimitReached.
+inline OptimaResult divide_and_maximise(const Model& model, const Assignment& start,
+                                        const Goal& goal, Effort effort, Budget& budget) {
+  const Order order = cheap_order(model, budget);
+  if (order.found) return optima_by_elimination(model, order, Cutoff(model, goal), budget);
+  if (effort < 0) return unproved(model, start, Status::stalled);
+  const Lists<Var> pieces = components_of(model, [&](Var one) { return model.states(one) > 1; });
+  // Even lone variables did not fit.
+  if (pieces.size() == pieces.items().size()) return unproved(model, start, Status::memory_limit);
+  budget.check();
+  if (std::ssize(pieces[0]) < model.variable_count()) {
+    return Components(model, pieces, start, budget).solve(goal, effort);
+  }
+  // A copy may leave no room to find anything, and the model can be attacked without one.
+  std::optional<OptimaResult> simple;
+  if (2 * model.bytes() <= budget.memory_limit())
+    unless_out_of_memory([&] { simple = maximise_simplified(model, start, goal, effort, budget); });
+  if (simple && (simple->best.possible() || simple->best.status != Status::memory_limit))
+    return std::move(*simple);
   return ConnectedSolver(model, start, goal, budget).solve(effort);
 }
 
