@@ -116,12 +116,8 @@ void bind_icc(py::module_& module) {
   module.def("solve", &solve);
 
   module.def("binary_tables", &binary_tables);
-  module.def(
-      "is_only_rounding",
-      [](const Model& model, double score, double gap) {
-        return is_only_rounding(model, Margin(model, {}), score, gap);
-      },
-      WithoutGil());
+  module.def("is_only_rounding", py::overload_cast<const Model&, double, double>(&is_only_rounding),
+             WithoutGil());
   module.def("sweep_strips", &sweep_strips);
 }
 

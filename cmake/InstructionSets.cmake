@@ -9,10 +9,8 @@ if(SUMMAX_INSTRUCTION_SETS MATCHES "^(host|all)$")
     set(summax_instruction_sets portable avx2)
   else()
     include(CheckCXXSourceRuns)
-    check_cxx_source_runs([[int main() {
-      return !(__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-               __builtin_cpu_supports("bmi2"));
-    }]] SUMMAX_HOST_HAS_AVX2)
+    file(READ ${CMAKE_CURRENT_LIST_DIR}/../bindings/cpu/has_avx2.hpp probe)
+    check_cxx_source_runs("${probe} int main() { return !has_avx2(); }" SUMMAX_HOST_HAS_AVX2)
     if(SUMMAX_HOST_HAS_AVX2)
       set(summax_instruction_sets avx2)
     else()

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -50,9 +50,8 @@ class Snapshot:
 
     def positions(self, assignment: "ArrayLike | Evidence") -> IntArray:
         """A whole assignment, given by names or by positions, as a flat array of positions."""
-        if isinstance(assignment, Mapping) or (is_series(assignment) and self._by_name(assignment)):
-            states = self.observed(cast(Evidence, assignment))
-        else:
+        states = self._by_name(assignment)
+        if states is None:
             states = frame_cells(assignment) if is_frame(assignment) else np.asarray(assignment)
             shapes = (self.names.shape, self.sizes.shape)
             if states.shape not in shapes or (states.size and states.dtype.kind not in "biu"):
@@ -70,23 +69,23 @@ class Snapshot:
             )
         return states.astype(np.int32)
 
-    def _by_name(self, series: Any) -> bool:
-        """Whether a Series holds states' names, and not their positions."""
-        if self.names.are_labels_of(series):
-            return True
-        if not self.names.state_positions or len(series) != len(self.names):
-            return False
+    def _by_name(self, given: Any) -> IntArray | None:
+        """The positions of the states that `given` names, or None if it holds positions."""
+        if isinstance(given, Mapping) or (is_series(given) and self.names.are_labels_of(given)):
+            return self.observed(given)
+        if not is_series(given) or not self.names.state_positions or len(given) != len(self.names):
+            return None
         try:
-            named = self.observed(series).tolist()
+            named = self.observed(given)
         except ValueError:
-            return False
-        places = list(map(numbered, series, self.sizes))
-        if None not in places and places != named:
+            return None
+        places = list(map(numbered, given, self.sizes))
+        if None not in places and places != named.tolist():
             raise ValueError(
                 "the Series' values may be states' positions or names, which differ in this model; "
                 "pass its to_numpy() or its to_dict()"
             )
-        return True
+        return named
 
     def named(self, variables: Iterable[int], states: IntArray) -> dict[Name, Name]:
         """The names of `states`, keyed by the names of `variables`."""

@@ -19,9 +19,9 @@ def _used_bits(numbers: FloatArray) -> Any:
     return np.frexp(odd_parts(numbers))[1]
 
 
-def _is_round(numbers: FloatArray, bits: int) -> Any:
+def _is_round(numbers: FloatArray, used: Any, bits: int) -> Any:
     """Whole, or too short to have been rounded."""
-    return (2 * _used_bits(numbers) <= bits + 2) | (numbers == np.trunc(numbers))
+    return (2 * used <= bits + 2) | (numbers == np.trunc(numbers))
 
 
 def _linear_precision(linear: FloatArray, ends: IntArray, quadratic: FloatArray, bits: int) -> Any:
@@ -40,11 +40,13 @@ def _linear_precision(linear: FloatArray, ends: IntArray, quadratic: FloatArray,
     # The cap keeps a large penalty from making ties of the small biases beside it.
     lost = np.minimum(np.minimum(cancelled, bits + 4 - used), bits // 4)
     # Where rounded couplings cancelled altogether, a few bits are left, far below any real bias.
-    rounding = around(np.where(_is_round(couplings, bits), 0, couplings)) / 2.0**bits
+    exact = _is_round(couplings, _used_bits(couplings), bits)
+    rounding = around(np.where(exact, 0, couplings)) / 2.0**bits
     residue = (sizes > 0) & (sizes <= np.minimum(rounding, _LARGEST_RESIDUE)) & (used <= 6)
     real = np.concatenate([sizes[~residue], couplings])
     residue &= sizes <= real[real > 0].min(initial=np.inf) / 2.0 ** (bits - 6)
-    return np.where(residue, 0, bits - np.where(_is_round(linear, bits), 0, lost)).astype(np.int32)
+    lost = np.where(_is_round(linear, used, bits), 0, lost)
+    return np.where(residue, 0, bits - lost).astype(np.int32)
 
 
 def from_bqm(bqm: Any) -> Model:

@@ -47,26 +47,22 @@ inline void rescore(const Model& model, Query query, MarginalMapResult& result, 
 inline Model with_smaller_penalties(const Model& model, double paid, Budget& budget) {
   constexpr double kVisible = 100 * kLargeEntry;
   Model result = model.without_factors();
-  // A shared table stays shared, but a weight that makes it large goes into a copy.
-  std::map<std::pair<const double*, std::optional<double>>, Model::TableId> copies;
   Pacer pace(&budget);
-  for_each_measured(model, worst_entry, [&](const Factor& factor, double worst, double scale) {
+  // A shared table stays shared, but a weight that makes it large goes into a copy.
+  std::map<std::pair<const double*, std::optional<double>>, Model::TableId> shared;
+  for_each_measured(model, worst_entry, [&](Factor factor, double worst, double scale) {
     const bool large = scale * worst < -kLargeEntry;
-    const auto [copy, is_new] = copies.try_emplace(
-        {factor.table.data(), large ? std::optional(factor.weight) : std::nullopt});
-    if (is_new) {
-      if (pace(factor.size())) budget.require(result.bytes() + sizeof(double) * factor.size());
-      copy->second = result.new_table(factor.size());
-      const auto entries = result.entries(copy->second, factor.size());
-      for (std::size_t index = 0; index < factor.size(); ++index) {
-        const double entry = large ? factor[index] : factor.table[index];
-        entries[index] = large && entry < -kLargeEntry
-                             ? std::min(entry * (kVisible / paid), -kLargeEntry)
-                             : entry;
-      }
-    }
-    result.attach(factor.scope, copy->second, factor.rounding, factor.shared,
-                  large ? 1 : factor.weight);
+    const double weight = large ? 1 : std::exchange(factor.weight, 1);
+    const auto store = [&] {
+      return store_changed(factor, result, pace, budget, [&](double entry) {
+        const bool shrinks = large && entry < -kLargeEntry;
+        return shrinks ? std::min(entry * (kVisible / paid), -kLargeEntry) : entry;
+      });
+    };
+    const std::pair key(factor.table.data(), large ? std::optional(factor.weight) : std::nullopt);
+    if (factor.shared && !shared.contains(key)) shared[key] = store();
+    const Model::TableId table = factor.shared ? shared[key] : store();
+    result.attach(factor.scope, table, factor.rounding, factor.shared, weight);
   });
   return result;
 }

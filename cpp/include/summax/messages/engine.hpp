@@ -223,8 +223,7 @@ class Engine {
     if (senders_.any_max && !best.assignment.empty()) {
       const double score = joint_score();
       const double gap = bound.value - score;
-      settled_ = gap <= bound.error &&
-                 is_only_rounding(graph_.model, Margin(graph_.model, {}), score, gap);
+      settled_ = gap <= bound.error && is_only_rounding(graph_.model, score, gap);
       if (settled_) best.prove();
     }
   }

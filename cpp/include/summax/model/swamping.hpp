@@ -80,6 +80,10 @@ inline bool is_only_rounding(const Model& model, const Margin& margin, double sc
          8 * arithmetic <= score_step(model);
 }
 
+inline bool is_only_rounding(const Model& model, double score, double gap) {
+  return is_only_rounding(model, Margin(model, {}), score, gap);
+}
+
 // Takes such a method's word that `solution` is optimal, unless large entries may have misled it.
 inline void prove_unless_swamped(const Model& model, Solution& solution) {
   double ceiling = kInfinity;
@@ -102,18 +106,26 @@ struct Shifted {
   }
 };
 
+// Stores `change(entry)` for each entry of `table` as a new table of `model`.
+template <class Change>
+Model::TableId store_changed(const Factor& table, Model& model, Pacer& pace, const Budget& budget,
+                             Change change) {
+  if (pace(table.size())) budget.require(model.bytes() + sizeof(double) * table.size());
+  const Model::TableId id = model.new_table(table.size());
+  const auto entries = model.entries(id, table.size());
+  for (std::size_t index = 0; index < table.size(); ++index) entries[index] = change(table[index]);
+  return id;
+}
+
 // Makes each table's best entry 0, so that no entries cancel. Some must be possible in each.
 inline Shifted centred(const Model& model, Budget& budget) {
   budget.require(model.bytes());
   Shifted shifted{model.without_factors(), {}};
   Pacer pace(&budget);
   const auto store = [&](const Factor& table) {
-    if (pace(table.size())) budget.require(shifted.model.bytes() + sizeof(double) * table.size());
     const double best = best_entry(table);
-    const Model::TableId id = shifted.model.new_table(table.size());
-    const auto entries = shifted.model.entries(id, table.size());
-    for (std::size_t index = 0; index < table.size(); ++index) entries[index] = table[index] - best;
-    return std::pair(id, best);
+    const auto less_best = [&](double entry) { return entry - best; };
+    return std::pair(store_changed(table, shifted.model, pace, budget, less_best), best);
   };
   for_each_measured(model, store, [&](const Factor& factor, auto stored, double scale) {
     shifted.model.attach(factor.scope, stored.first, factor.rounding, factor.shared, scale);
