@@ -5,7 +5,7 @@
 
 #include "common.hpp"
 #include "summax/model/swamping.hpp"
-#include "summax/rpm/strips.hpp"
+#include "summax/papers/rpm_strips.hpp"
 
 namespace summax::bindings {
 namespace {

@@ -12,19 +12,19 @@ Solution solve_map(const Model& model, double work, Budget& budget) {
 }
 
 void bind_map(py::module_& module) {
-  using Tolerance = std::optional<double>;
+  using Ties = std::optional<double>;
   module.def(
       "find_map", [](const Model& model, Budget& budget) { return find_map(model, budget); },
       WithoutGil());
   module.def(
       "all_optima",
-      [](const Model& model, Tolerance tolerance, Budget& budget) {
+      [](const Model& model, Ties tolerance, Budget& budget) {
         return all_optima(model, budget, {tolerance});
       },
       WithoutGil());
   module.def(
       "eliminate",
-      [](const Model& model, bool all, Tolerance tolerance, Budget& budget) {
+      [](const Model& model, bool all, Ties tolerance, Budget& budget) {
         return maximise_by_elimination(model, Goal{all, {tolerance}}, budget);
       },
       WithoutGil());

@@ -4,7 +4,7 @@
 #include "common.hpp"
 #include "map.hpp"
 #include "summax/marginal_map/automatic.hpp"
-#include "summax/marginal_map/named.hpp"
+#include "summax/solve/named_marginal_map.hpp"
 
 namespace summax::bindings {
 namespace {

@@ -3,8 +3,8 @@
 #include <utility>
 
 #include "bench.hpp"
+#include "summax/image/sequential_trw.hpp"
 #include "summax/messages/engine.hpp"
-#include "summax/messages/sequential.hpp"
 
 namespace summax::bench {
 namespace {
@@ -51,10 +51,10 @@ void time_kernels(const std::string& name, const Model& model, const Limits& lim
     MessageState state(graph, budget);
     state.reset();
     if (state.contradicted()) return;
-    if (auto flooder = Flooder::make(state, walk, senders, 1, budget)) {
-      flooder->load();
-      const double seconds = seconds_of([&] { flooder->sweep(senders, {}); });
-      if (flooder->reliable()) report("lanes", title, seconds, flooder->bytes());
+    if (auto synchronous = SynchronousSchedule::make(state, walk, senders, 1, budget)) {
+      synchronous->load();
+      const double seconds = seconds_of([&] { synchronous->sweep(senders, {}); });
+      if (synchronous->reliable()) report("lanes", title, seconds, synchronous->bytes());
     }
     LinkSweeper sweeper(state, walk, budget);
     // A sweep goes through a forest both ways.

@@ -119,19 +119,19 @@ TEST(factor_beliefs_and_support_match_brute_force) {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     const Model model = random_model(seed, 4);
     Budget budget;
-    Support support(model);
-    const bool consistent = support.propagate(budget);
-    const std::size_t removed = support.removed();
-    support.assign(0, 0);
-    std::ignore = support.propagate(budget);
-    support.undo(removed);
+    Domains domains(model);
+    const bool consistent = domains.propagate(budget);
+    const std::size_t removed = domains.removed();
+    domains.assign(0, 0);
+    std::ignore = domains.propagate(budget);
+    domains.undo(removed);
     Sums sums = exact_sum(model, {.request = {.factor_beliefs = true}}, budget);
     CHECK(near(sums.log_partition, brute_force(model).log_partition));
     for_each_assignment(model, [&](const Assignment& assignment) {
       if (model.score(assignment) == kForbidden) return;
       CHECK(consistent);
       for (Var variable = 0; variable < model.variable_count(); ++variable) {
-        CHECK(support.possible(variable, assignment[variable]));
+        CHECK(domains.possible(variable, assignment[variable]));
       }
       for (FactorId id = 0; id < model.factor_count(); ++id) {
         sums.factor_beliefs[id][model.index(model.scope(id), assignment)] -=

@@ -1,7 +1,7 @@
 // The parts of marginal MAP that small models would never reach by "auto", against enumeration.
 #include "query_case.hpp"
-#include "summax/marginal_map/named.hpp"
 #include "summax/marginal_map/portfolio.hpp"
+#include "summax/solve/named_marginal_map.hpp"
 
 using namespace summax;
 using namespace summax::marginal;

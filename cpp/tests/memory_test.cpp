@@ -3,16 +3,16 @@
 
 #include "query_case.hpp"
 #include "summax/icc/icc.hpp"
-#include "summax/marginal_map/named.hpp"
 #include "summax/solve/marginal_map.hpp"
 #include "summax/solve/named.hpp"
+#include "summax/solve/named_marginal_map.hpp"
 
 using namespace summax;
 using namespace summax::testing;
 
 namespace {
 
-constexpr Effort kFewRounds = 2;
+constexpr RoundLimit kFewRounds = 2;
 
 Model clique(std::uint64_t seed, Var size, bool symmetric) {
   Random random(seed);

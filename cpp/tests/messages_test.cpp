@@ -1,7 +1,7 @@
 #include "brute_force.hpp"
 #include "check.hpp"
+#include "summax/image/sequential_trw.hpp"
 #include "summax/messages/engine.hpp"
-#include "summax/messages/sequential.hpp"
 
 using namespace summax;
 using namespace summax::messages;
@@ -50,13 +50,13 @@ void check_flood(const Model& model, Rule rule, bool reweighted) {
   fast.randomise(random, 1, budget);
   const Buffer<double> messages = fast.messages;
   const Buffer<double> beliefs = fast.beliefs;
-  auto flooder =
-      Flooder::make(fast, Traversal(graph, [](LinkId) { return true; }), senders, 1, budget);
-  if (!flooder) throw std::runtime_error("the model was not flooded");
-  flooder->load();
-  flooder->sweep(senders, {});
-  CHECK(flooder->reliable());
-  flooder->store();
+  auto synchronous = SynchronousSchedule::make(fast, Traversal(graph, [](LinkId) { return true; }),
+                                               senders, 1, budget);
+  if (!synchronous) throw std::runtime_error("the model was not flooded");
+  synchronous->load();
+  synchronous->sweep(senders, {});
+  CHECK(synchronous->reliable());
+  synchronous->store();
 
   MessageState general(graph, budget);
   kernels::FactorKernel kernel;
@@ -119,7 +119,7 @@ TEST(distance_transform_equals_the_full_table) {
   for (int trial = 0; trial < 200; ++trial) {
     const int packs = 1 + trial % 5;
     const kernels::Cost cap = random.below(kernels::kMostCaps);
-    const kernels::Smoothing edge{cap / (1 + random.below(8 * packs)), cap};
+    const kernels::TruncatedLinear edge{cap / (1 + random.below(8 * packs)), cap};
     std::vector<kernels::Costs> costs(packs);
     for (int at = 0; at < 8 * packs; ++at) costs[at / 8][at % 8] = random.below(4 * cap);
     std::vector<kernels::Costs> message = costs;

@@ -30,7 +30,7 @@ class Ascent {
   }
 
   [[nodiscard]] std::span<const Var> active() const { return active_; }
-  [[nodiscard]] std::span<const Var> unsettled() const { return unsettled_; }
+  [[nodiscard]] std::span<const Var> not_strict() const { return not_strict_; }
   [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
 
   void activate_all() {
@@ -41,7 +41,7 @@ class Ascent {
 
   // Sweeps until the unsettled part stops shrinking. Cycles cost K^3 each and dense graphs have
   // many, so they join in here only on sparse graphs with few labels.
-  void settle() {
+  void ascend() {
     const auto terms = static_cast<std::size_t>(terms_.count());
     if (terms_.pairwise() && dual_.entries() <= 48 * terms && terms <= 4 * states_.size()) {
       sweep_variables(Spread::even);
@@ -97,14 +97,14 @@ class Ascent {
                         budget_.check();
                         Updater<labels()> updater(dual_);
                         for (; begin < end; ++begin)
-                          marks_[touched[begin]] = is_unsettled(updater, touched[begin]);
+                          marks_[touched[begin]] = is_not_strict(updater, touched[begin]);
                       });
     });
-    unsettled_.clear();
+    not_strict_.clear();
     for (const Var variable : touched) {
-      if (std::exchange(marks_[variable], 0) != 0) unsettled_.push_back(variable);
+      if (std::exchange(marks_[variable], 0) != 0) not_strict_.push_back(variable);
     }
-    active_ = unsettled_;
+    active_ = not_strict_;
     widen(active_, reach);
     planned_ = false;
   }
@@ -112,8 +112,8 @@ class Ascent {
   // The settled states, and for the other variables, in turn, the best given those already chosen.
   [[nodiscard]] Assignment decode() {
     Assignment assignment = states_;
-    for (const Var variable : unsettled_) assignment[variable] = kNoState;
-    decode_beliefs(dual_, unsettled_, assignment, budget_);
+    for (const Var variable : not_strict_) assignment[variable] = kNoState;
+    decode_beliefs(dual_, not_strict_, assignment, budget_);
     return assignment;
   }
 
@@ -130,8 +130,8 @@ class Ascent {
     for (int idle = 0; idle < 2 && !active_.empty();) {
       epoch();
       refocus(1);
-      idle = 10 * unsettled_.size() < 9 * std::min(fewest, SIZE_MAX / 9) ? 0 : idle + 1;
-      fewest = std::min(fewest, unsettled_.size());
+      idle = 10 * not_strict_.size() < 9 * std::min(fewest, SIZE_MAX / 9) ? 0 : idle + 1;
+      fewest = std::min(fewest, not_strict_.size());
     }
   }
 
@@ -170,7 +170,7 @@ class Ascent {
   }
 
   template <int K>
-  std::uint8_t is_unsettled(Updater<K>& updater, Var variable) {
+  std::uint8_t is_not_strict(Updater<K>& updater, Var variable) {
     typename Updater<K>::Vector marginal;
     State agreed = kNoState;
     for (const Slot slot : terms_.slots(variable)) {
@@ -261,7 +261,7 @@ class Ascent {
   Assignment states_;
   std::vector<std::uint8_t> marks_;  // all zero between calls
   std::vector<Var> active_;
-  std::vector<Var> unsettled_;
+  std::vector<Var> not_strict_;
   std::vector<std::vector<Var>> variables_;
   std::vector<std::vector<CycleId>> cycles_;
   int blocks_ = 1;

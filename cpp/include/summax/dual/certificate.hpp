@@ -50,13 +50,13 @@ class Certificate {
       Table table;
       for (; begin < end; ++begin) check_term(begin, assignment, table, findings);
     });
-    sort_distinct(unsettled_);
+    sort_distinct(not_strict_);
   }
 
   [[nodiscard]] double bound() const { return bound_.value(); }
   // The variables of the terms on which leaving the assignment is not proved to lose. If there are
   // none, the assignment is the one optimum.
-  [[nodiscard]] std::span<const Var> unsettled() const { return unsettled_; }
+  [[nodiscard]] std::span<const Var> not_strict() const { return not_strict_; }
   // How much a cycle's residual can gain by leaving the assignment.
   [[nodiscard]] double shortfall(CycleId id) const { return shortfalls_[id]; }
 
@@ -128,7 +128,7 @@ class Certificate {
 
   struct Findings {
     AccurateSum bound;
-    std::vector<Var> unsettled;
+    std::vector<Var> not_strict;
   };
 
   template <class Check>
@@ -142,7 +142,7 @@ class Certificate {
     });
     for (const Findings& findings : chunks) {
       bound_ += findings.bound;
-      unsettled_.insert(unsettled_.end(), findings.unsettled.begin(), findings.unsettled.end());
+      not_strict_.insert(not_strict_.end(), findings.not_strict.begin(), findings.not_strict.end());
     }
   }
 
@@ -169,7 +169,7 @@ class Certificate {
     const auto slots = terms_.slots(variable);
     if (slots.empty()) {
       if (!is_clearly_best(shares, held, absolute_, findings))
-        findings.unsettled.push_back(variable);
+        findings.not_strict.push_back(variable);
       return;
     }
     for (const Slot slot : slots) {
@@ -209,7 +209,7 @@ class Certificate {
     });
     const auto scope = terms_.scope(term);
     if (is_clearly_best(table, dual_.model().index(scope, assignment), needed, findings)) return;
-    findings.unsettled.insert(findings.unsettled.end(), scope.begin(), scope.end());
+    findings.not_strict.insert(findings.not_strict.end(), scope.begin(), scope.end());
   }
 
   Dual& dual_;
@@ -220,7 +220,7 @@ class Certificate {
   Buffer<Entry> shares_;
   Buffer<double> shortfalls_;
   AccurateSum bound_;
-  std::vector<Var> unsettled_;
+  std::vector<Var> not_strict_;
 };
 
 }  // namespace summax

@@ -71,16 +71,16 @@ class CutDual {
   static constexpr double kBytesPerEdge = 400;
 
   static double clipped(double value) { return std::min(std::max(value, 0.0), 1.0); }
-  static double sign(Claim claim) { return claim % 2 != 0 ? 1 : -1; }
+  static double sign(SignedEdge claim) { return claim % 2 != 0 ? 1 : -1; }
 
   // Drops the idle cycles and takes in those that are new.
-  std::size_t renew(const Lists<Claim>& found) {
-    Lists<Claim> cycles;
+  std::size_t renew(const Lists<SignedEdge>& found) {
+    Lists<SignedEdge> cycles;
     std::vector<double> multipliers;
     KeyIndex known(cycles_.size() + found.size());
-    const auto keep = [&](std::span<const Claim> claims, double multiplier) {
+    const auto keep = [&](std::span<const SignedEdge> claims, double multiplier) {
       std::uint64_t hash = 0;
-      for (const Claim claim : claims) hash = scramble(hash + claim + 1);
+      for (const SignedEdge claim : claims) hash = scramble(hash + claim + 1);
       const bool fresh = known.size() == known.insert(hash, [&](std::int32_t other) {
         return std::ranges::equal(cycles[other], claims);
       });
@@ -100,12 +100,12 @@ class CutDual {
   }
 
   // How far the edge's cut is from what the claim says, before clipping to [0, 1].
-  [[nodiscard]] double doubt(Claim claim) const {
+  [[nodiscard]] double doubt(SignedEdge claim) const {
     return (claim & 1) - sign(claim) * unclipped_[claim >> 1];
   }
-  [[nodiscard]] double frustration(std::span<const Claim> claims) const {
+  [[nodiscard]] double frustration(std::span<const SignedEdge> claims) const {
     double total = 1;
-    for (const Claim claim : claims) total -= clipped(doubt(claim));
+    for (const SignedEdge claim : claims) total -= clipped(doubt(claim));
     return total;
   }
 
@@ -119,13 +119,13 @@ class CutDual {
       const double low = std::min(-excess, 0.0);
       const double high = 1 + std::max(-excess, 0.0);
       int resisting = 0;
-      for (const Claim claim : claims) {
+      for (const SignedEdge claim : claims) {
         resisting += static_cast<int>(doubt(claim) > low) & static_cast<int>(doubt(claim) < high);
       }
       const double step =
           std::max(excess * (resisting > 1 ? kRelaxation / resisting : 1), -multipliers_[id]);
       multipliers_[id] += step;
-      for (const Claim claim : claims) unclipped_[claim >> 1] -= sign(claim) * step;
+      for (const SignedEdge claim : claims) unclipped_[claim >> 1] -= sign(claim) * step;
     }
   }
 
@@ -145,7 +145,7 @@ class CutDual {
     for (std::size_t id = 0; id < cycles_.size(); ++id) {
       const double multiplier = stiffness_ * multipliers_[id];
       bound += -multiplier;
-      for (const Claim claim : cycles_[id]) {
+      for (const SignedEdge claim : cycles_[id]) {
         rounded += std::abs(reduced[claim / 2] -= sign(claim) * multiplier);
         if (claim % 2 != 0) bound += multiplier;
       }
@@ -168,7 +168,7 @@ class CutDual {
     budget_.check();
     std::ranges::sort(ranked);
     budget_.check();
-    Sides sides(graph_.ground() + 1);
+    ParityUnionFind sides(graph_.ground() + 1);
     for (const auto& [confidence, id] : ranked) {
       sides.relate(graph_.edge(id).from, graph_.edge(id).to, unclipped_[id] > 0.5);
     }
@@ -183,7 +183,7 @@ class CutDual {
   std::vector<double> cut_;        // the proximal centre
   std::vector<double> unclipped_;  // the centre, plus the reduced weight over the stiffness
   Assignment sides_;
-  Lists<Claim> cycles_;
+  Lists<SignedEdge> cycles_;
   std::vector<double> multipliers_;  // over the stiffness
   std::size_t most_nodes_ = 32;
   int idle_rounds_ = 0;

@@ -6,8 +6,8 @@
 #include <array>
 #include <vector>
 
-#include "summax/dual/terms.hpp"
 #include "summax/model/scale.hpp"
+#include "summax/model/terms.hpp"
 
 namespace summax {
 
@@ -80,9 +80,10 @@ class CutGraph {
 
 // Union-find that also knows whether two nodes are on the same side. The highest node leads its
 // set, so the ground leads all that are tied to it.
-class Sides {
+class ParityUnionFind {
  public:
-  explicit Sides(Var nodes) : sets_(2 * static_cast<std::size_t>(nodes)), last_(nodes - 1) {}
+  explicit ParityUnionFind(Var nodes)
+      : sets_(2 * static_cast<std::size_t>(nodes)), last_(nodes - 1) {}
 
   // Does nothing if the two are related already.
   void relate(Var first, Var second, bool differ) {

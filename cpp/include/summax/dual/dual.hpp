@@ -12,8 +12,8 @@
 #include <vector>
 
 #include "summax/base/parallel.hpp"
-#include "summax/dual/terms.hpp"
 #include "summax/model/scale.hpp"
+#include "summax/model/terms.hpp"
 
 namespace summax {
 

@@ -14,7 +14,7 @@
 namespace summax {
 
 // Twice an edge's number, plus 1 if the cycle calls it cut.
-using Claim = std::int32_t;
+using SignedEdge = std::int32_t;
 
 class ParityPaths {
  public:
@@ -23,7 +23,7 @@ class ParityPaths {
   ParityPaths(const CutGraph& graph, std::span<const double> cut)
       : graph_(graph), cut_(cut), visits_(2 * (static_cast<std::size_t>(graph.ground()) + 1)) {}
 
-  [[nodiscard]] double contradiction(Claim claim) const {
+  [[nodiscard]] double contradiction(SignedEdge claim) const {
     return claim % 2 != 0 ? 1 - cut_[claim / 2] : cut_[claim / 2];
   }
 
@@ -43,7 +43,7 @@ class ParityPaths {
         continue;
       --most;
       for (const auto [edge, to] : graph_.links(node / 2)) {
-        for (const Claim claim : {2 * edge, 2 * edge + 1}) {
+        for (const SignedEdge claim : {2 * edge, 2 * edge + 1}) {
           const auto step = static_cast<float>(contradiction(claim));
           const Visit visit{length + step + kHop, visits_[node].contradiction + step, claim};
           const Node next = 2 * to + ((node ^ claim) & 1);
@@ -60,23 +60,23 @@ class ParityPaths {
   [[nodiscard]] double contradiction_to(Node node) const { return visits_[node].contradiction; }
   [[nodiscard]] std::size_t visited() const { return touched_.size(); }
 
-  void append_path(Node node, std::vector<Claim>& claims) const {
+  void append_path(Node node, std::vector<SignedEdge>& claims) const {
     while (visits_[node].claim != kStart) {
-      const Claim claim = claims.emplace_back(visits_[node].claim);
+      const SignedEdge claim = claims.emplace_back(visits_[node].claim);
       const CutGraph::Edge& edge = graph_.edge(claim / 2);
       node = 2 * (edge.from + edge.to - node / 2) + ((node ^ claim) & 1);
     }
   }
 
  private:
-  static constexpr Claim kStart = -1;
+  static constexpr SignedEdge kStart = -1;
   static constexpr float kUnreached = 1e9F;
   static constexpr float kHop = 0.002F;  // short cycles are cheaper to keep and converge sooner
 
   struct Visit {
     float length = kUnreached;
     float contradiction = kUnreached;
-    Claim claim = kStart;
+    SignedEdge claim = kStart;
   };
 
   const CutGraph& graph_;
@@ -87,7 +87,7 @@ class ParityPaths {
 };
 
 struct FrustratedCycles {
-  Lists<Claim> cycles;
+  Lists<SignedEdge> cycles;
   double work = 0;
 };
 
@@ -104,18 +104,20 @@ inline FrustratedCycles frustrated_cycles(const CutGraph& graph, std::span<const
   std::vector<FrustratedCycles> parts(kParts);
   parallel_for(budget, kParts, [&](std::size_t part) {
     ParityPaths local(graph, cut);
-    std::vector<Claim> claims;
+    std::vector<SignedEdge> claims;
     for (auto id = static_cast<CutGraph::EdgeId>(part); id < graph.edge_count(); id += kParts) {
       const CutGraph::Edge& edge = graph.edge(id);
       const State parity = sides[edge.from] ^ sides[edge.to];
-      const Claim closing = 2 * id + 1 - parity;
+      const SignedEdge closing = 2 * id + 1 - parity;
       const double radius = 1 - local.contradiction(closing) - kLeastFrustration;
       if (radius <= 0) continue;
       budget.check();
       const auto offer = [&] {
         claims.push_back(closing);
         std::ranges::sort(claims);
-        const auto same_edge = [](Claim first, Claim second) { return first / 2 == second / 2; };
+        const auto same_edge = [](SignedEdge first, SignedEdge second) {
+          return first / 2 == second / 2;
+        };
         if (std::ranges::adjacent_find(claims, same_edge) == claims.end()) {
           parts[part].cycles.append(claims);
         }

@@ -18,7 +18,7 @@ inline Order find_bounding_order(const Model& model, const BucketOptions& option
   for (const double weight : options.weights) last.push_back(weight == 0 ? 1 : 0);
   Order best = find_order(model, {.last = last, .max_steps = 5e6}, budget);
   if (best.cost.largest <= options.max_table) return best;
-  const eliminate::CoreGraph core = eliminate::core_of(model, last, budget);
+  const ordering::CoreGraph core = ordering::core_of(model, last, budget);
   const double cap = std::min(options.max_table, std::max(0x1p10, options.max_table / 128));
   double steps = 0;
   const auto bound_of = [&](const Order& order) {
@@ -31,8 +31,8 @@ inline Order find_bounding_order(const Model& model, const BucketOptions& option
   const double max_steps = std::max(3e7, model.variable_count() * options.max_table / 4);
   Random random(budget.seed(), 1);
   for (int trial = 0; core.size() > 0 && trial < kMaxTrials; ++trial) {
-    const auto rule = trial == 0 ? eliminate::GreedyRule{} : eliminate::GreedyRule::drawn(random);
-    Order order = eliminate::greedy_order(core, rule, random, Order::none().cost, steps, budget);
+    const auto rule = trial == 0 ? ordering::GreedyRule{} : ordering::GreedyRule::drawn(random);
+    Order order = ordering::greedy_order(core, rule, random, Order::none().cost, steps, budget);
     order.variables = core.whole_order(order.variables);
     if (const double bound = bound_of(order); bound < least) {
       least = bound;

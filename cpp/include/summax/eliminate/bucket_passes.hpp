@@ -10,8 +10,8 @@
 #include <vector>
 
 #include "summax/eliminate/contract.hpp"
-#include "summax/eliminate/mini_buckets.hpp"
 #include "summax/eliminate/scaling.hpp"
+#include "summax/order/mini_buckets.hpp"
 
 namespace summax::eliminate {
 

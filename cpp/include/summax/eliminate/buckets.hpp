@@ -8,8 +8,8 @@
 #include <span>
 
 #include "summax/eliminate/bucket_passes.hpp"
-#include "summax/eliminate/mini_buckets.hpp"
-#include "summax/eliminate/order.hpp"
+#include "summax/order/find_order.hpp"
+#include "summax/order/mini_buckets.hpp"
 
 namespace summax {
 

@@ -9,8 +9,8 @@
 #include <vector>
 
 #include "summax/base/parallel.hpp"
+#include "summax/eliminate/block_semirings.hpp"
 #include "summax/eliminate/input_groups.hpp"
-#include "summax/eliminate/semirings.hpp"
 #include "summax/model/model.hpp"
 
 namespace summax::eliminate {

@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <vector>
 
-#include "summax/eliminate/bucket_tree.hpp"
 #include "summax/model/swamping.hpp"
+#include "summax/order/bucket_tree.hpp"
 
 namespace summax {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "summax/base/parallel.hpp"
-#include "summax/eliminate/semirings.hpp"
+#include "summax/eliminate/block_semirings.hpp"
 
 namespace summax::eliminate {
 

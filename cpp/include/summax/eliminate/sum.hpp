@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "summax/eliminate/barren.hpp"
-#include "summax/eliminate/order.hpp"
+#include "summax/eliminate/junction_tree.hpp"
 #include "summax/eliminate/rebase.hpp"
-#include "summax/eliminate/sum_tree.hpp"
+#include "summax/order/find_order.hpp"
+#include "summax/presolve/barren.hpp"
 
 namespace summax {
 
@@ -82,10 +82,10 @@ inline SumResult simplify_and_sum(const Model& model, std::optional<Pruned> prun
   };
   if (pruned) adopt(std::move(pruned->model));
   Lists<State> kept;
-  if (Support support(current()); !support.propagate(budget)) {
+  if (Domains domains(current()); !domains.propagate(budget)) {
     return {};
-  } else if (support.removed() > 0) {
-    kept = possible_states(current(), support);
+  } else if (domains.removed() > 0) {
+    kept = possible_states(current(), domains);
     adopt(restrict_states(current(), kept, budget));
   }
   adopt(drop_idle_axes(current(), budget));

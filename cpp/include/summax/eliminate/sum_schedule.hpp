@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "summax/eliminate/bucket_tree.hpp"
+#include "summax/order/bucket_tree.hpp"
 
 namespace summax::eliminate {
 

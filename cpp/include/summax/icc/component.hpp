@@ -12,7 +12,7 @@
 #include "summax/base/lists.hpp"
 #include "summax/icc/orbits.hpp"
 #include "summax/icc/packing.hpp"
-#include "summax/model/graph.hpp"
+#include "summax/model/factor_graph.hpp"
 #include "summax/model/measure.hpp"
 
 namespace summax::icc {

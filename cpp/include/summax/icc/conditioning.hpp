@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "summax/icc/keys.hpp"
-#include "summax/icc/table.hpp"
+#include "summax/icc/row_table.hpp"
 #include "summax/optima/comparison.hpp"
 
 namespace summax::icc {
@@ -43,7 +43,7 @@ class Conditioning {
     if (group == leaders_.size()) {
       leaders_.push_back(table_.size());
     } else {
-      const Margin margin = compare(row, score, leaders_[group]);
+      const Tolerance margin = compare(row, score, leaders_[group]);
       if (margin.beaten()) return;
       if (margin.lead > 0) leaders_[group] = table_.size();
     }
@@ -65,19 +65,19 @@ class Conditioning {
   }
 
  private:
-  struct Margin {
+  struct Tolerance {
     double lead;
     double tolerance;
     [[nodiscard]] bool beaten() const { return lead < -tolerance; }
   };
 
-  [[nodiscard]] Margin compare(const Word* row, double score, Row leader) const {
+  [[nodiscard]] Tolerance compare(const Word* row, double score, Row leader) const {
     const double lead = score - table_.scores[leader];
-    return std::abs(lead) > clear_lead_ ? Margin{lead, component_.ties.absolute.value_or(0)}
+    return std::abs(lead) > clear_lead_ ? Tolerance{lead, component_.ties.absolute.value_or(0)}
                                         : compare_entries(row, table_.row(leader));
   }
 
-  [[nodiscard]] Margin compare_entries(const Word* row, const Word* rival) const {
+  [[nodiscard]] Tolerance compare_entries(const Word* row, const Word* rival) const {
     Comparison comparison;
     const auto add_factor = [&](const Factor& factor, Var changed) {
       std::size_t ours = 0;

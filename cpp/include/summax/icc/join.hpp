@@ -10,7 +10,7 @@
 
 #include "summax/icc/conditioning.hpp"
 #include "summax/icc/keys.hpp"
-#include "summax/icc/scorer.hpp"
+#include "summax/icc/row_scorer.hpp"
 
 namespace summax::icc {
 
@@ -79,9 +79,9 @@ class Join {
     table_.uncertainty = base_.uncertainty;
     const auto share_out = [&](FactorId id, bool counted) {
       const auto scope = component_.terms[id].factor.scope;
-      Scorer& scorer = component_.within(scope, added_.variables)  ? on_added_
-                       : component_.within(scope, base_.variables) ? on_base_
-                                                                   : on_pair_;
+      RowScorer& scorer = component_.within(scope, added_.variables)  ? on_added_
+                          : component_.within(scope, base_.variables) ? on_base_
+                                                                      : on_pair_;
       scorer.add(id, counted);
     };
     const auto touches = [&](FactorId id, const VariableSet& set) {
@@ -164,9 +164,9 @@ class Join {
   const Table& added_;
   Table table_;
   VariableSet overlap_;
-  Scorer on_base_;
-  Scorer on_added_;
-  Scorer on_pair_;
+  RowScorer on_base_;
+  RowScorer on_added_;
+  RowScorer on_pair_;
   KeyNumbers keys_;
   Metered<Word> partners_;  // the rows of `added_`, widened, with canonical labels on the overlap
   Metered<double> partner_scores_;

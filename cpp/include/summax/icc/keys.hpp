@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "summax/base/random.hpp"
-#include "summax/icc/table.hpp"
+#include "summax/icc/row_table.hpp"
 
 namespace summax::icc {
 

@@ -8,7 +8,7 @@
 
 #include "summax/base/lists.hpp"
 #include "summax/icc/propagation.hpp"
-#include "summax/icc/table.hpp"
+#include "summax/icc/row_table.hpp"
 
 namespace summax::icc {
 

@@ -12,7 +12,7 @@
 
 #include "summax/base/lists.hpp"
 #include "summax/icc/keys.hpp"
-#include "summax/icc/table.hpp"
+#include "summax/icc/row_table.hpp"
 
 namespace summax::icc {
 

@@ -6,8 +6,8 @@
 #include <utility>
 #include <vector>
 
-#include "summax/base/sum.hpp"
-#include "summax/icc/table.hpp"
+#include "summax/base/accurate_sum.hpp"
+#include "summax/icc/row_table.hpp"
 
 namespace summax::icc {
 

@@ -19,7 +19,7 @@ using Costs = Eigen::Array<Cost, kLanes, 1>;
 inline constexpr Cost kMostCaps = Cost{1} << 26;
 inline constexpr Cost kMostCost = Cost{1} << 29;
 
-struct Smoothing {
+struct TruncatedLinear {
   Cost slope;  // at most the cap
   Cost cap;
 
@@ -78,7 +78,7 @@ class LabelKernel {
   }
 
   // Adds the edge's costs given `label` at its other end.
-  void add_edge(Costs* costs, Smoothing edge, int label) const {
+  void add_edge(Costs* costs, TruncatedLinear edge, int label) const {
     // Farther labels cost the cap too, and their distance times the slope could overflow.
     const Cost reach = kPacks == 0 ? edge.cap / std::max(edge.slope, 1) + 1 : kLanes * kPacks;
     for (int pack = 0; pack < packs(); ++pack) {
@@ -87,7 +87,7 @@ class LabelKernel {
   }
 
   // Turns the sender's costs into the message, less its least entry, which it returns.
-  Cost send(Costs* costs, Smoothing edge) const {
+  Cost send(Costs* costs, TruncatedLinear edge) const {
     const Costs low = least(costs);
     for (int pack = 0; pack < packs(); ++pack) costs[pack] = (costs[pack] - low).min(edge.cap);
     if (edge.slope < edge.cap) lower_envelope(costs, Costs::Constant(edge.slope));

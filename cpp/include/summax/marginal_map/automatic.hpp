@@ -5,9 +5,9 @@
 #include <functional>
 #include <optional>
 
-#include "summax/marginal_map/large_entries.hpp"
 #include "summax/marginal_map/portfolio.hpp"
-#include "summax/marginal_map/simplify.hpp"
+#include "summax/marginal_map/simplifier.hpp"
+#include "summax/solve/large_entries.hpp"
 
 namespace summax {
 namespace marginal {
@@ -54,9 +54,9 @@ inline Attempt solve_simplified(const Model& model, Query query, const MapSolver
   constexpr double kTinyTable = 1 << 10;
   if (auto exact = eliminate_if_cheap(model, query, kTinyTable, budget))
     return {{*exact, true, {}}};
-  Support support(model);
-  if (!support.propagate(budget)) return {{{{}, kForbidden, kForbidden, Status::exact}, true, {}}};
-  const Lists<State> kept = possible_states(model, support);
+  Domains domains(model);
+  if (!domains.propagate(budget)) return {{{{}, kForbidden, kForbidden, Status::exact}, true, {}}};
+  const Lists<State> kept = possible_states(model, domains);
   const Problem simple = simplify(restrict_states(model, kept, budget), query, budget);
   const auto memory = budget.reserve(simple.model.bytes());
   Attempt result = solve_as_given(simple.model, simple.query, find_map, gives_up, budget);

@@ -28,8 +28,7 @@ class BlockSearch {
   // Goes on until each of `centres`, and each variable near a change, has been well inside a block
   // that found nothing better. Throws LimitReached.
   void settle(
-      Incumbent& incumbent, std::vector<Var> centres,
-      const std::function<void()>& on_gain = [] {}) {
+      LocalSearch& search, std::vector<Var> centres, const std::function<void()>& on_gain = [] {}) {
     random_.shuffle(centres);
     unsettle(centres);
     for (states_.clear(); !pending_.empty();) {
@@ -37,8 +36,7 @@ class BlockSearch {
       if (round.empty()) break;
       solve(round, 0);
       adapt_size(round);
-      if (!(scorer_.exact() ? take_each(incumbent, round) : take_together(incumbent, round)))
-        continue;
+      if (!(scorer_.exact() ? take_each(search, round) : take_together(search, round))) continue;
       states_.clear();
       on_gain();
     }
@@ -46,7 +44,7 @@ class BlockSearch {
 
   // Drives parts of some blocks from their states, at the least loss that keeps the whole possible.
   // Returns the variables from which to settle again.
-  std::vector<Var> shake(Incumbent& incumbent) {
+  std::vector<Var> perturb(LocalSearch& search) {
     std::vector<Attempt> round(std::max<std::size_t>(1, room_for_blocks()));
     for (Attempt& attempt : round) {
       const Var centre = scorer_.variables()[random_.below(scorer_.variables().size())];
@@ -58,10 +56,10 @@ class BlockSearch {
       }
     }
     states_.clear();
-    solve(round, 1 + std::abs(incumbent.score()));
+    solve(round, 1 + std::abs(search.score()));
     std::vector<Var> changed;
     for (const Attempt& attempt : round) {
-      if (!incumbent.force(attempt.move)) continue;
+      if (!search.force(attempt.move)) continue;
       for (const Change& change : attempt.move) changed.push_back(change.variable);
     }
     return changed;
@@ -119,7 +117,7 @@ class BlockSearch {
       auto block = closure(scorer_, maximised, std::max(aim_ / 8, kLongestPaths));
       if (block) return std::move(*block);
     }
-    // Near the rim, held states would mislead the query's variables.
+    // Near the boundary, held states would mislead the query's variables.
     ball.erase(std::remove_if(ball.begin() + std::ssize(inner(ball, 2)), ball.end(), query),
                ball.end());
     return window(scorer_, std::move(ball), states_, own);
@@ -163,10 +161,10 @@ class BlockSearch {
     size_ = std::clamp(size_ * std::exp2(std::clamp(-excess / 12, -0.4, 0.4)), 1.0, largest);
   }
 
-  bool take_each(Incumbent& incumbent, std::span<const Attempt> round) {
+  bool take_each(LocalSearch& search, std::span<const Attempt> round) {
     bool gained = false;
     for (const Attempt& attempt : round) {
-      if (attempt.move.empty() || !incumbent.attempt(attempt.move)) continue;
+      if (attempt.move.empty() || !search.attempt(attempt.move)) continue;
       gained = true;
       unsettle(inner(attempt.ball, 2));
     }
@@ -174,7 +172,7 @@ class BlockSearch {
   }
 
   // An estimate costs a run of belief propagation, so moves that keep apart share one verdict.
-  bool take_together(Incumbent& incumbent, std::span<const Attempt> round) {
+  bool take_together(LocalSearch& search, std::span<const Attempt> round) {
     Move moves;
     std::vector<Var> around;
     std::unordered_set<Var> moved;
@@ -184,7 +182,7 @@ class BlockSearch {
       for (const Change& change : attempt.move) moved.insert(moves.emplace_back(change).variable);
       std::ranges::copy(attempt.ball, std::back_inserter(around));
     }
-    if (moves.empty() || !incumbent.attempt(moves)) return false;
+    if (moves.empty() || !search.attempt(moves)) return false;
     unsettle(around);
     return true;
   }

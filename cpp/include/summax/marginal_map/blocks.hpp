@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "summax/marginal_map/incumbent.hpp"
+#include "summax/marginal_map/local_search.hpp"
 
 namespace summax::marginal {
 
@@ -64,7 +64,7 @@ inline Block window(const Scorer& scorer, std::vector<Var> variables, const Assi
 inline std::optional<Block> closure(Scorer& scorer, std::span<const Var> maximised,
                                     double max_work) {
   const Model& model = scorer.model();
-  const SumTree& sums = scorer.tree();
+  const IncrementalSum& sums = scorer.tree();
   std::vector<Var> variables(maximised.begin(), maximised.end());
   std::vector<FactorId> factors;
   std::unordered_set<Var> reached;
@@ -83,24 +83,25 @@ inline std::optional<Block> closure(Scorer& scorer, std::span<const Var> maximis
     }
   }
   Block block = block_over(scorer, std::move(variables));
-  const auto image_of = [&](Var variable) {
+  const auto substitute = [&](Var variable) {
     const auto place = std::ranges::lower_bound(block.variables, variable);
     return place != block.variables.end() && *place == variable
-               ? Image::of(static_cast<Var>(place - block.variables.begin()))
-               : Image::fixed(sums.assignment()[variable]);
+               ? Substitution::of(static_cast<Var>(place - block.variables.begin()))
+               : Substitution::fixed(sums.assignment()[variable]);
   };
   Model& part = block.problem.model;
   for (const Var variable : block.variables) part.add_variable(model.states(variable));
   std::ranges::sort(factors);
   factors.erase(std::unique(factors.begin(), factors.end()), factors.end());
   Rewriter rewriter(model, part);
-  for (const FactorId id : factors) rewriter.copy(id, image_of);
+  for (const FactorId id : factors) rewriter.copy(id, substitute);
   std::vector<Var> scope;
   for (const Var variable : block.variables) {
     sums.tree().for_each_child(variable, [&](Var child) {
       if (reached.contains(child)) return;
       scope.clear();
-      for (const Var each : sums.tree().separator(child)) scope.push_back(image_of(each).variable);
+      for (const Var each : sums.tree().separator(child))
+        scope.push_back(substitute(each).variable);
       std::ranges::copy(sums.message(child), part.new_factor(scope).begin());
     });
   }

@@ -78,8 +78,8 @@ class BranchAndBound {
   }
 
   void pass(Solution& best, double need) {
-    const double floor = best.score + slack_;
-    const Outcome outcome = solve(0, std::max(need, floor));
+    const double cutoff = best.score + slack_;
+    const Outcome outcome = solve(0, std::max(need, cutoff));
     if (outcome.attained) {
       Assignment states = completed();
       best.score = scorer_.score(states);
@@ -87,7 +87,7 @@ class BranchAndBound {
     }
     if (spent_) return;
     best.bound = std::min(best.bound, outcome.value + slack_);
-    if (outcome.attained || outcome.value <= floor || need <= floor) best.prove();
+    if (outcome.attained || outcome.value <= cutoff || need <= cutoff) best.prove();
   }
 
   void prepare(const Node& node, Frame& frame) {

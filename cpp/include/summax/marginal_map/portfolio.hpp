@@ -100,7 +100,7 @@ class Portfolio {
     attempt([&] { backtrack(); });
     large_.aim_at(std::clamp(8 * effort_ / scorer_.variables().size(), kSmallBlock, kLargestBlock));
     attempt([&] { settle(large_); });
-    attempt([&] { shake(); });
+    attempt([&] { perturb(); });
     attempt([&] { bounds_.close_gap(effort_); });
   }
 
@@ -114,10 +114,10 @@ class Portfolio {
   // On narrow sums, single changes take the easy gains far faster than blocks do.
   void polish() {
     if (best_.assignment.empty() || !scorer_.exact() ||
-        scorer_.work() > 4 * SumTree::kBucketWork * model_.variable_count())
+        scorer_.work() > 4 * IncrementalSum::kBucketWork * model_.variable_count())
       return;
-    Incumbent incumbent(scorer_, best_, budget_);
-    change_single_variables(incumbent, 1);
+    LocalSearch search(scorer_, best_, budget_);
+    change_single_variables(search, 1);
     standing_.record();
   }
 
@@ -216,14 +216,14 @@ class Portfolio {
   }
 
   // Kicks a copy of the best states out of their optimum, and keeps what settles higher.
-  void shake() {
+  void perturb() {
     if (!scorer_.exact()) return;
     const auto work_done = [&] { return small_.work_done() + scorer_.work_done(); };
     const double end = work_done() + 2 * effort_;
     while (best_.possible() && !standing_.finished() && work_done() < end) {
       Solution trial = best_;
-      Incumbent incumbent(scorer_, trial, budget_);
-      standing_.settle(small_, trial, small_.shake(incumbent));
+      LocalSearch search(scorer_, trial, budget_);
+      standing_.settle(small_, trial, small_.perturb(search));
       standing_.offer(trial.assignment);
     }
   }

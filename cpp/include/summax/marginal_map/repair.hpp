@@ -35,8 +35,8 @@ inline Assignment repair(const Scorer& hard, Assignment states, double penalty, 
   Solution solution;
   solution.score = scorer.score(states);
   solution.assignment = std::move(states);
-  Incumbent incumbent(scorer, solution, budget);
-  BlockSearch(scorer, aim, random, budget).settle(incumbent, scorer.variables());
+  LocalSearch search(scorer, solution, budget);
+  BlockSearch(scorer, aim, random, budget).settle(search, scorer.variables());
   return solution.assignment;
 }
 

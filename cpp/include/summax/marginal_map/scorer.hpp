@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <optional>
 
-#include "summax/marginal_map/sum_tree.hpp"
+#include "summax/marginal_map/incremental_sum.hpp"
 #include "summax/messages/engine.hpp"
 
 namespace summax::marginal {
@@ -24,10 +24,10 @@ class Scorer {
     sweep_work_ = shape.unshared_entries() + static_cast<double>(shape.total_states());
     const double max_table = std::min(max_work, budget.memory_left() / sizeof(double));
     const Order order = find_order(shape, {.max_table = max_table, .effort = 0.5}, budget);
-    const double overhead = SumTree::kBucketWork * model.variable_count();
+    const double overhead = IncrementalSum::kBucketWork * model.variable_count();
     work_ = std::max(order.cost.work + overhead, sweep_work_);
     if (order.found && order.cost.work <= std::max(max_work, overhead) &&
-        SumTree::bytes(shape, order.cost) <= budget.memory_left() * 0.75) {
+        IncrementalSum::bytes(shape, order.cost) <= budget.memory_left() * 0.75) {
       unless_out_of_memory(
           [&] { tree_.emplace(model, incidence_, std::move(shape), order, budget); });
     }
@@ -40,7 +40,7 @@ class Scorer {
   // The query's variables that have a choice.
   [[nodiscard]] const std::vector<Var>& variables() const { return variables_; }
   [[nodiscard]] bool exact() const { return tree_.has_value(); }
-  [[nodiscard]] SumTree& tree() { return tree_.value(); }  // NOLINT(*-optional-access)
+  [[nodiscard]] IncrementalSum& tree() { return tree_.value(); }  // NOLINT(*-optional-access)
   // In table entries: of one score from nothing, and of all scores so far.
   [[nodiscard]] double work() const { return work_; }
   [[nodiscard]] double work_done() const { return tree_ ? tree_->work() : work_ * estimates_; }
@@ -49,7 +49,7 @@ class Scorer {
   }
 
   [[nodiscard]] bool is_slow() const {
-    return work_ > kBriefWork + 4 * SumTree::kBucketWork * model_.variable_count();
+    return work_ > kBriefWork + 4 * IncrementalSum::kBucketWork * model_.variable_count();
   }
   [[nodiscard]] double rounding_of(double score) const { return allowance_(score); }
   [[nodiscard]] bool beats(double score, double other) const {
@@ -122,7 +122,7 @@ class Scorer {
   Incidence incidence_;
   std::vector<Var> variables_;
   Allowance allowance_;
-  std::optional<SumTree> tree_;
+  std::optional<IncrementalSum> tree_;
   Assignment states_;
   std::optional<double> estimate_;
   double estimates_ = 0;

@@ -4,7 +4,7 @@
 #include <algorithm>
 
 #include "summax/marginal_map/branch_and_bound.hpp"
-#include "summax/marginal_map/simplify.hpp"
+#include "summax/marginal_map/simplifier.hpp"
 
 namespace summax::marginal {
 

@@ -35,8 +35,8 @@ struct Standing {
       record();
     }
     if (best.possible() && !states.empty() && scorer.exact()) {
-      Incumbent incumbent(scorer, best, budget);
-      fuse(incumbent, states);
+      LocalSearch search(scorer, best, budget);
+      fuse(search, states);
       record();
     }
     return score;
@@ -45,8 +45,8 @@ struct Standing {
   // `solution` may be the best itself.
   void settle(BlockSearch& blocks, Solution& solution, const std::vector<Var>& centres) {
     if (!solution.possible() || finished()) return;
-    Incumbent incumbent(scorer, solution, budget);
-    blocks.settle(incumbent, centres, [&] { record(); });
+    LocalSearch search(scorer, solution, budget);
+    blocks.settle(search, centres, [&] { record(); });
   }
 
   // An estimate proves nothing, and stays out of the trace.

@@ -12,9 +12,9 @@
 
 #include "summax/base/parallel.hpp"
 #include "summax/kernels/lanes.hpp"
-#include "summax/messages/graph.hpp"
-#include "summax/messages/smoothing.hpp"
+#include "summax/messages/message_graph.hpp"
 #include "summax/messages/traversal.hpp"
+#include "summax/messages/truncated_linear.hpp"
 
 namespace summax::messages {
 
@@ -62,7 +62,7 @@ class Batches {
   };
 
   bool all_smoothing(const MessageGraph& graph, bool potts_only, Budget& budget) const {
-    SmoothingFitter fitter;
+    TruncatedLinearFitter fitter;
     for (LinkId link = 0; link < graph.link_count(); ++link) {
       const auto fit = fitter(graph.table(link).entries, graph.table(link).scale, states);
       if (!fit || fit->error > 2e-7 * fit->cap || (potts_only && fit->slope < fit->cap))

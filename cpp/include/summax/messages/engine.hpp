@@ -9,7 +9,7 @@
 #include <utility>
 
 #include "summax/messages/beliefs.hpp"
-#include "summax/messages/decode.hpp"
+#include "summax/messages/decoder.hpp"
 #include "summax/messages/iteration.hpp"
 #include "summax/messages/trees.hpp"
 #include "summax/model/swamping.hpp"
@@ -203,7 +203,7 @@ class Engine {
     if (!has_large_entries(model) || in_play_for_sum(model, log_partition).largest() <= kLargeEntry)
       return;
     result_.solution.status = Status::converged;
-    result_.bound += 4 * Margin(model, {}).of_arithmetic(log_partition - log_size(model));
+    result_.bound += 4 * Tolerance(model, {}).of_arithmetic(log_partition - log_size(model));
   }
 
   // The model's own score of the best assignment, whatever picked that.

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "summax/messages/domains.hpp"
-#include "summax/messages/flood.hpp"
+#include "summax/messages/link_domains.hpp"
 #include "summax/messages/options.hpp"
 #include "summax/messages/sweep.hpp"
+#include "summax/messages/synchronous_schedule.hpp"
 
 namespace summax::messages {
 
@@ -24,7 +24,8 @@ class Iteration {
         options_(options),
         budget_(budget),
         sweeper_(state, walk, budget),
-        may_flood_(!walk.forest && graph_.table_entries + 64 * graph_.links.size() >= kFloodedWork),
+        may_synchronise_(!walk.forest &&
+                         graph_.table_entries + 64 * graph_.links.size() >= kSynchronousWork),
         unit_(senders.any_sum ? 1 : score_unit()) {}
 
   [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
@@ -36,7 +37,7 @@ class Iteration {
     bool found = false;
     for (LinkId link = 0; link < graph_.link_count() && !found; ++link) {
       if (link > 0 && graph_.links[link].table == graph_.links[link - 1].table) continue;
-      found = Domains::has_zero(graph_.table(link).entries);
+      found = LinkDomains::has_zero(graph_.table(link).entries);
     }
     return has_zeros_.emplace(found);
   }
@@ -56,53 +57,56 @@ class Iteration {
   Status converge(const Senders& senders, IsDue is_due, Look look) {
     for (const std::int64_t before = sweeps_;; sweeps_ = before) {
       if (state_.contradicted()) return Status::exact;
-      if (std::exchange(may_flood_, false) && !budget_.expired())
-        flooder_ = Flooder::make(state_, walk_, senders_, unit_, budget_);
-      if (flooder_) has_zeros_ = flooder_->has_zeros();
-      if (const auto status = attempt(senders, flooder_ ? &*flooder_ : nullptr, is_due, look))
+      if (std::exchange(may_synchronise_, false) && !budget_.expired())
+        synchronous_ = SynchronousSchedule::make(state_, walk_, senders_, unit_, budget_);
+      if (synchronous_) has_zeros_ = synchronous_->has_zeros();
+      if (const auto status =
+              attempt(senders, synchronous_ ? &*synchronous_ : nullptr, is_due, look))
         return *status;
-      flooder_.reset();
+      synchronous_.reset();
       // A zero result may only have meant a state that can be ruled out in advance.
-      may_flood_ = has_zeros() && rule_out_unsupported();
+      may_synchronise_ = has_zeros() && rule_out_unsupported();
     }
   }
 
  private:
   // Below this, link by link is quick enough, and converges more often.
-  static constexpr std::size_t kFloodedWork = 65536;
+  static constexpr std::size_t kSynchronousWork = 65536;
   static constexpr double kFinestFloatTolerance = 5e-7;
 
-  // Nothing if the flooder proves unreliable.
+  // Nothing if the synchronous schedule proves unreliable.
   template <class IsDue, class Look>
-  std::optional<Status> attempt(const Senders& senders, Flooder* flooder, IsDue is_due, Look look) {
+  std::optional<Status> attempt(const Senders& senders, SynchronousSchedule* synchronous,
+                                IsDue is_due, Look look) {
     const double goal = options_.tolerance * unit_;
-    if (flooder != nullptr) flooder->load();
+    if (synchronous != nullptr) synchronous->load();
     bool converged = false;
     double lowest = kInfinity;
     std::int64_t lowest_sweep = 0;
     for (std::int64_t sweep = 0; sweep < options_.max_iterations && !budget_.expired(); ++sweep) {
       if (is_due(sweep)) {
-        if (flooder != nullptr) flooder->store();
+        if (synchronous != nullptr) synchronous->store();
         if (look(sweep)) return Status::exact;
         if (budget_.expired()) return Status::time_limit;
       }
       const Step step{options_.damping.value_or(default_damping(sweep)), options_.tolerance};
-      const double excess =
-          flooder != nullptr ? flooder->sweep(senders, step) : sweeper_.sweep(senders, step);
-      if (flooder != nullptr && !flooder->reliable()) return {};
+      const double excess = synchronous != nullptr ? synchronous->sweep(senders, step)
+                                                   : sweeper_.sweep(senders, step);
+      if (synchronous != nullptr && !synchronous->reliable()) return {};
       ++sweeps_;
       if (goal == 0) continue;
       converged =
-          excess <= goal && (flooder == nullptr || options_.tolerance >= kFinestFloatTolerance);
+          excess <= goal && (synchronous == nullptr || options_.tolerance >= kFinestFloatTolerance);
       if (converged) break;
       if (excess < lowest) std::tie(lowest, lowest_sweep) = std::pair(excess, sweep);
       // Doubles finish what floats cannot.
-      if (flooder != nullptr && (excess <= kFinestFloatTolerance * unit_ ||
-                                 (excess < flooder->noise() && sweep > lowest_sweep + 10))) {
-        std::exchange(flooder, nullptr)->store();
+      if (synchronous != nullptr &&
+          (excess <= kFinestFloatTolerance * unit_ ||
+           (excess < synchronous->noise() && sweep > lowest_sweep + 10))) {
+        std::exchange(synchronous, nullptr)->store();
       }
     }
-    if (flooder != nullptr) flooder->store();
+    if (synchronous != nullptr) synchronous->store();
     if (converged) return Status::converged;
     return budget_.expired() ? Status::time_limit : Status::iteration_limit;
   }
@@ -128,7 +132,7 @@ class Iteration {
 
   // False if arc consistency has nothing to add.
   bool rule_out_unsupported() {
-    Domains domains(graph_, budget_);
+    LinkDomains domains(graph_, budget_);
     if (!domains.propagate()) graph_.constant += kForbidden;
     for (const std::uint32_t state : domains.dropped())
       graph_.unary[state] = state_.beliefs[state] = kForbidden;
@@ -142,9 +146,9 @@ class Iteration {
   const MessageOptions& options_;
   Budget& budget_;
   LinkSweeper sweeper_;
-  bool may_flood_;
+  bool may_synchronise_;
   double unit_;
-  std::optional<Flooder> flooder_;
+  std::optional<SynchronousSchedule> synchronous_;
   std::optional<bool> has_zeros_;
   std::int64_t sweeps_ = 0;
 };

@@ -10,7 +10,7 @@
 
 #include "summax/base/parallel.hpp"
 #include "summax/base/random.hpp"
-#include "summax/messages/graph.hpp"
+#include "summax/messages/message_graph.hpp"
 
 namespace summax::messages {
 

@@ -4,7 +4,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "summax/messages/graph.hpp"
+#include "summax/messages/message_graph.hpp"
 
 namespace summax::messages {
 

@@ -9,19 +9,19 @@
 #include <vector>
 
 #include "summax/base/budget.hpp"
-#include "summax/model/graph.hpp"
+#include "summax/model/factor_graph.hpp"
 #include "summax/model/model.hpp"
 
 namespace summax {
 
 // What a source variable becomes: the fixed `state`, or a function of the target's `variable`.
-struct Image {
+struct Substitution {
   Var variable = kNoVar;
   State state = 0;
   const State* source_states = nullptr;  // by target state; null for the identity
 
-  static Image fixed(State state) { return {kNoVar, state, nullptr}; }
-  static Image of(Var variable, const State* source_states = nullptr) {
+  static Substitution fixed(State state) { return {kNoVar, state, nullptr}; }
+  static Substitution of(Var variable, const State* source_states = nullptr) {
     return {variable, 0, source_states};
   }
   [[nodiscard]] State source_state(State target_state) const {
@@ -37,18 +37,18 @@ class Rewriter {
   Rewriter(const Model& source, Model& target, Budget* budget = nullptr)
       : source_(source), target_(target), budget_(budget), pace_(budget) {}
 
-  template <class ImageOf>
-  void copy(FactorId id, ImageOf image_of) {
+  template <class Substitute>
+  void copy(FactorId id, Substitute substitute) {
     const Factor factor = source_.factor(id);
-    images_.clear();
+    substitutions_.clear();
     scope_.clear();
     bool unchanged = true;
     for (const Var variable : factor.scope) {
-      const Image image = images_.emplace_back(image_of(variable));
+      const Substitution substitution = substitutions_.emplace_back(substitute(variable));
       const bool fresh =
-          image.variable != kNoVar && std::ranges::count(scope_, image.variable) == 0;
-      if (fresh) scope_.push_back(image.variable);
-      unchanged = unchanged && fresh && image.source_states == nullptr;
+          substitution.variable != kNoVar && std::ranges::count(scope_, substitution.variable) == 0;
+      if (fresh) scope_.push_back(substitution.variable);
+      unchanged = unchanged && fresh && substitution.source_states == nullptr;
     }
     const bool shared = factor.shared && (unchanged || factor.size() >= kWorthSharing);
     const auto store = [&] { return unchanged ? store_whole(factor) : store_slice(factor); };
@@ -70,11 +70,13 @@ class Rewriter {
     std::vector<State>& axes = key_.second;
     axes.clear();
     for (std::size_t axis = 0; !unchanged && axis < factor.arity(); ++axis) {
-      const Image& image = images_[axis];
-      const State states = image.variable == kNoVar ? 1 : target_.states(image.variable);
-      axes.push_back(std::ranges::find(scope_, image.variable) - scope_.begin());
+      const Substitution& substitution = substitutions_[axis];
+      const State states =
+          substitution.variable == kNoVar ? 1 : target_.states(substitution.variable);
+      axes.push_back(std::ranges::find(scope_, substitution.variable) - scope_.begin());
       axes.push_back(states);
-      for (State state = 0; state < states; ++state) axes.push_back(image.source_state(state));
+      for (State state = 0; state < states; ++state)
+        axes.push_back(substitution.source_state(state));
     }
   }
 
@@ -118,7 +120,8 @@ class Rewriter {
     std::uint32_t position = 0;
     for (std::size_t axis = 0; axis < factor.arity(); ++axis) {
       position *= source_.states(factor.scope[axis]);
-      if (images_[axis].variable == variable) position += images_[axis].source_state(state);
+      if (substitutions_[axis].variable == variable)
+        position += substitutions_[axis].source_state(state);
     }
     return position;
   }
@@ -129,7 +132,7 @@ class Rewriter {
   Pacer pace_;
   std::pair<const double*, std::vector<State>> key_;
   std::map<decltype(key_), Model::TableId> shared_;
-  std::vector<Image> images_;
+  std::vector<Substitution> substitutions_;
   std::vector<Var> scope_;
   std::vector<std::uint32_t> positions_;
   std::vector<std::uint32_t> steps_;
@@ -146,8 +149,8 @@ inline Model observe(const Model& model, std::span<const State> evidence,
   Rewriter rewriter(model, observed, budget);
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     rewriter.copy(id, [&](Var variable) {
-      return observed.states(variable) > 1 ? Image::of(variable)
-                                           : Image::fixed(std::max(evidence[variable], 0));
+      return observed.states(variable) > 1 ? Substitution::of(variable)
+                                           : Substitution::fixed(std::max(evidence[variable], 0));
     });
   }
   return observed;
@@ -169,8 +172,8 @@ inline Model extract(const Model& model, const Incidence& incidence, std::span<c
     rewriter.copy(id, [&](Var variable) {
       const auto place = std::ranges::lower_bound(variables, variable);
       return place != variables.end() && *place == variable
-                 ? Image::of(static_cast<Var>(place - variables.begin()))
-                 : Image::fixed(assignment[variable]);
+                 ? Substitution::of(static_cast<Var>(place - variables.begin()))
+                 : Substitution::fixed(assignment[variable]);
     });
   }
   return part;

@@ -8,7 +8,7 @@
 #include <optional>
 #include <vector>
 
-#include "summax/model/graph.hpp"
+#include "summax/model/factor_graph.hpp"
 #include "summax/model/model.hpp"
 
 namespace summax {

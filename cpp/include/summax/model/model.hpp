@@ -10,8 +10,8 @@
 #include <stdexcept>
 #include <string>
 
+#include "summax/base/accurate_sum.hpp"
 #include "summax/base/buffer.hpp"
-#include "summax/base/sum.hpp"
 #include "summax/base/types.hpp"
 #include "summax/model/rounding.hpp"
 

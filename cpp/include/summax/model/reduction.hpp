@@ -42,21 +42,22 @@ class Reduction {
   void finish(const Factors& factors) {
     Rewriter rewriter(source_, model_, budget_);
     for (const FactorId id : factors)
-      rewriter.copy(id, [&](Var variable) { return image(variable); });
+      rewriter.copy(id, [&](Var variable) { return substitution(variable); });
   }
 
   [[nodiscard]] const Model& source() const { return source_; }
   [[nodiscard]] const Model& model() const { return model_; }
-  [[nodiscard]] Image image(Var variable) const {
+  [[nodiscard]] Substitution substitution(Var variable) const {
     const Part part = parts_[variable];
-    if (part.variable == kNoVar) return Image::fixed(part.detail);
-    return Image::of(part.variable, part.detail == kNoState ? nullptr : &states_[part.detail]);
+    if (part.variable == kNoVar) return Substitution::fixed(part.detail);
+    return Substitution::of(part.variable,
+                            part.detail == kNoState ? nullptr : &states_[part.detail]);
   }
 
   [[nodiscard]] Assignment lift(std::span<const State> reduced) const {
     Assignment assignment(parts_.size());
     for (Var variable = 0; variable < std::ssize(parts_); ++variable) {
-      const Image part = image(variable);
+      const Substitution part = substitution(variable);
       assignment[variable] =
           part.source_state(part.variable == kNoVar ? 0 : reduced[part.variable]);
     }
@@ -67,7 +68,7 @@ class Reduction {
   [[nodiscard]] Assignment project(std::span<const State> assignment) const {
     Assignment reduced(model_.variable_count());
     for (Var variable = 0; variable < std::ssize(parts_); ++variable) {
-      const Image part = image(variable);
+      const Substitution part = substitution(variable);
       if (part.variable == kNoVar) continue;
       State& state = reduced[part.variable] = 0;
       const State last = model_.states(part.variable) - 1;

@@ -64,9 +64,9 @@ inline double typical_loss(const Model& model) {
 // How far below `score` an assignment can seem, through the rounding of the caller's entries and of
 // our own sums, and still tie with or beat one that has that score. It only ever widens a search;
 // ties themselves are judged locally.
-class Margin {
+class Tolerance {
  public:
-  Margin(const Model& model, const TieRule& rule)
+  Tolerance(const Model& model, const TieRule& rule)
       : absolute_(kStackedTies * rule.absolute.value_or(0)) {
     AccurateSum top;
     for_each_measured(model, top_of, [&](const Factor& factor, Top own, double scale) {

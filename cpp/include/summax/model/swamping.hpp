@@ -70,9 +70,10 @@ inline bool has_large_entries(const Model& model) { return model.magnitude() > k
 
 // For methods that normalise as they go, so that their errors stay local: true if `gap`, between
 // `score` and their bound, can only be rounding, and that rounding hides no real difference.
-inline bool is_only_rounding(const Model& model, const Margin& margin, double score, double gap) {
-  const double negligible = margin.negligible(typical_loss(model));
-  const double arithmetic = margin.of_arithmetic(score);
+inline bool is_only_rounding(const Model& model, const Tolerance& tolerance, double score,
+                             double gap) {
+  const double negligible = tolerance.negligible(typical_loss(model));
+  const double arithmetic = tolerance.of_arithmetic(score);
   if (gap > std::max(negligible, 4 * arithmetic)) return false;
   const auto hides_nothing = [&](double size) { return 16 * kEpsilon * size <= negligible; };
   // The first test is far quicker, and settles all ordinary models.
@@ -81,16 +82,16 @@ inline bool is_only_rounding(const Model& model, const Margin& margin, double sc
 }
 
 inline bool is_only_rounding(const Model& model, double score, double gap) {
-  return is_only_rounding(model, Margin(model, {}), score, gap);
+  return is_only_rounding(model, Tolerance(model, {}), score, gap);
 }
 
 // Takes such a method's word that `solution` is optimal, unless large entries may have misled it.
 inline void prove_unless_swamped(const Model& model, Solution& solution) {
   double ceiling = kInfinity;
   if (solution.possible()) {
-    const Margin margin(model, {});
-    if (is_only_rounding(model, margin, solution.score, 0)) return solution.prove();
-    ceiling = solution.score + 4 * margin.of_arithmetic(solution.score);
+    const Tolerance tolerance(model, {});
+    if (is_only_rounding(model, tolerance, solution.score, 0)) return solution.prove();
+    ceiling = solution.score + 4 * tolerance.of_arithmetic(solution.score);
   }
   solution.status = Status::converged;
   solution.bound = std::min(trivial_bound(model), ceiling);

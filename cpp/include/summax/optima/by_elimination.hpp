@@ -57,7 +57,7 @@ inline OptimaResult optima_by_elimination(const Model& model, const Order& order
     return result;
   }
   const BucketTree tree(model, order.variables, kInfinity, &budget);
-  const NearBestStates candidates(model, tree, buckets, cutoff.margin().of_ties(best));
+  const NearBestStates candidates(model, tree, buckets, cutoff.tolerance().of_ties(best));
   return proved_optima(model, TieJudge(model, tree, candidates, cutoff.goal().ties, budget).run());
 }
 

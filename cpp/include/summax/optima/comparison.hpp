@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "summax/base/sum.hpp"
+#include "summax/base/accurate_sum.hpp"
 #include "summax/model/rounding.hpp"
 
 namespace summax {

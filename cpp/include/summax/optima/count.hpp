@@ -6,9 +6,9 @@
 #include <span>
 #include <vector>
 
+#include "summax/base/accurate_sum.hpp"
 #include "summax/base/budget.hpp"
 #include "summax/base/random.hpp"
-#include "summax/base/sum.hpp"
 #include "summax/optima/decision_graph.hpp"
 #include "summax/optima/natural.hpp"
 

@@ -34,33 +34,33 @@ class Cutoff {
  public:
   Cutoff(const Model& model, const Goal& goal)
       : goal_(goal),
-        margin_(model, goal.ties),
+        tolerance_(model, goal.ties),
         step_(score_step(model)),
         unit_(typical_loss(model)) {}
 
   [[nodiscard]] const Goal& goal() const { return goal_; }
-  [[nodiscard]] const Margin& margin() const { return margin_; }
+  [[nodiscard]] const Tolerance& tolerance() const { return tolerance_; }
 
   [[nodiscard]] double unit() const { return unit_; }
 
   // With `score` in hand, no assignment whose computed bound is below this is needed.
   [[nodiscard]] double floor(double score) const {
     if (score == kForbidden) return -std::numeric_limits<double>::max();
-    return goal_.all ? score - margin_.of_ties(score) : next_above(score);
+    return goal_.all ? score - tolerance_.of_ties(score) : next_above(score);
   }
   // A computed bound below this proves that `score` is the maximum.
   [[nodiscard]] double next_above(double score) const {
-    const double error = margin_.of_arithmetic(score);
+    const double error = tolerance_.of_arithmetic(score);
     return score + std::max(step_ - error, sums_suffice(score) ? error : -error);
   }
   // False where huge entries can hide real differences from plain sums of doubles.
   [[nodiscard]] bool sums_suffice(double score) const {
-    return margin_.of_arithmetic(score) <= std::max(margin_.negligible(unit_), step_ / 4);
+    return tolerance_.of_arithmetic(score) <= std::max(tolerance_.negligible(unit_), step_ / 4);
   }
 
  private:
   Goal goal_;
-  Margin margin_;
+  Tolerance tolerance_;
   double step_;
   double unit_;
 };

@@ -13,14 +13,14 @@ inline DecisionGraph lift(const Reduction& reduction, const DecisionGraph& reduc
   const Var sources = reduction.source().variable_count();
   const auto followers = Lists<Var>::grouped(model.variable_count(), [&](auto emit) {
     for (Var source = 0; source < sources; ++source) {
-      const Var variable = reduction.image(source).variable;
+      const Var variable = reduction.substitution(source).variable;
       if (variable != kNoVar) emit(variable, source);
     }
   });
   DecisionGraph graph;
   const auto spell_out = [&](Literal literal) {
     for (const Var source : followers[literal.variable]) {
-      graph.set(source, reduction.image(source).source_state(literal.state));
+      graph.set(source, reduction.substitution(source).source_state(literal.state));
     }
   };
   // A literal that stands for many is spelt out once, as a node that arcs share.
@@ -40,8 +40,8 @@ inline DecisionGraph lift(const Reduction& reduction, const DecisionGraph& reduc
     }
   }));
   for (Var source = 0; source < sources; ++source) {
-    const Image image = reduction.image(source);
-    if (image.variable == kNoVar) graph.set(source, image.state);
+    const Substitution part = reduction.substitution(source);
+    if (part.variable == kNoVar) graph.set(source, part.state);
   }
   graph.close_product();
   return graph;

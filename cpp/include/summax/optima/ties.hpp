@@ -8,9 +8,9 @@
 #include <vector>
 
 #include "summax/base/key_index.hpp"
-#include "summax/eliminate/bucket_tree.hpp"
 #include "summax/optima/comparison.hpp"
 #include "summax/optima/decision_graph.hpp"
+#include "summax/order/bucket_tree.hpp"
 
 namespace summax {
 

@@ -1,11 +1,11 @@
 // Depth-first branch and bound that maintains arc consistency, for models whose difficulty is in
-// their constraints. An entry that alone would take the score below the floor counts as one.
+// their constraints. An entry that alone would take the score below the cutoff counts as one.
 #pragma once
 
 #include <algorithm>
 #include <vector>
 
-#include "summax/eliminate/support.hpp"
+#include "summax/model/domains.hpp"
 #include "summax/model/scale.hpp"
 
 namespace summax {
@@ -13,10 +13,10 @@ namespace summax {
 class Backtracker {
  public:
   // `failures` counts, for each variable, the dead ends at it. It guides this and later searches.
-  Backtracker(const Model& model, double floor, std::vector<double>& failures)
-      : model_(hardened(model, trivial_bound(model) - floor)),
-        support_(model_),
-        floor_(floor),
+  Backtracker(const Model& model, double cutoff, std::vector<double>& failures)
+      : model_(hardened(model, trivial_bound(model) - cutoff)),
+        domains_(model_),
+        cutoff_(cutoff),
         failures_(failures) {
     failures_.resize(model.variable_count(), 1);
     for (FactorId id = 0; id < model_.factor_count(); ++id) {
@@ -35,31 +35,31 @@ class Backtracker {
 
   [[nodiscard]] bool has_constraints() const { return model_.forbids_any(); }
 
-  // Shows `found` each assignment that reaches the floor, and takes the new floor from it.
+  // Shows `found` each assignment that reaches the cutoff, and takes the new cutoff from it.
   // Tries the states of `guide` first. False if `work` ran out before the search did.
   template <class Found>
   bool run(const Assignment& guide, double work, Budget& budget, Found found) {
     std::vector<Branch> path;
     while (work > 0) {
       budget.check();
-      const std::size_t before = support_.removed();
+      const std::size_t before = domains_.removed();
       const bool alive = consistent(budget);
-      work -= node_work_ + kWorkPerRemoval * static_cast<double>(support_.removed() - before);
+      work -= node_work_ + kWorkPerRemoval * static_cast<double>(domains_.removed() - before);
       const Var variable = alive ? most_urgent() : kNoVar;
       if (variable != kNoVar) {
-        const State state = support_.possible(variable, guide[variable]) ? guide[variable]
+        const State state = domains_.possible(variable, guide[variable]) ? guide[variable]
                                                                          : first_possible(variable);
-        path.push_back({variable, state, support_.removed()});
-        support_.assign(variable, state);
+        path.push_back({variable, state, domains_.removed()});
+        domains_.assign(variable, state);
         continue;
       }
-      if (alive) floor_ = found(assignment());
+      if (alive) cutoff_ = found(assignment());
       if (path.empty()) return true;
       const Branch branch = path.back();
       path.pop_back();
       failures_[branch.variable] += alive ? 0 : 1;
-      support_.undo(branch.removed);
-      support_.forbid(branch.variable, branch.state);
+      domains_.undo(branch.removed);
+      domains_.forbid(branch.variable, branch.state);
     }
     return false;
   }
@@ -86,24 +86,24 @@ class Backtracker {
     return hard;
   }
 
-  // Propagates, and drops the states that a unary table alone takes below the floor.
+  // Propagates, and drops the states that a unary table alone takes below the cutoff.
   bool consistent(Budget& budget) {
-    while (support_.propagate(budget)) {
+    while (domains_.propagate(budget)) {
       AccurateSum bound = constant_;
       for (const FactorId id : soft_)
         bound += best_possible(model_.scope(id), model_.factor(id).table);
-      const double slack = bound.value() - floor_;
+      const double slack = bound.value() - cutoff_;
       if (slack < 0) return false;
-      const std::size_t before = support_.removed();
+      const std::size_t before = domains_.removed();
       for (const FactorId id : soft_) {
         const Factor factor = model_.factor(id);
         if (factor.arity() != 1) continue;
         const double best = best_possible(factor.scope, factor.table);
         for (State state = 0; state < std::ssize(factor.table); ++state) {
-          if (best - factor.table[state] > slack) support_.forbid(factor.scope[0], state);
+          if (best - factor.table[state] > slack) domains_.forbid(factor.scope[0], state);
         }
       }
-      if (support_.removed() == before) return true;
+      if (domains_.removed() == before) return true;
     }
     return false;
   }
@@ -114,7 +114,7 @@ class Backtracker {
     const std::size_t slice = table.size() / model_.states(scope[0]);
     double best = kForbidden;
     for (State state = 0; state < model_.states(scope[0]); ++state) {
-      if (!support_.possible(scope[0], state)) continue;
+      if (!domains_.possible(scope[0], state)) continue;
       best = std::max(best, best_possible(scope.subspan(1), table.subspan(state * slice, slice)));
     }
     return best;
@@ -125,7 +125,7 @@ class Backtracker {
     Var urgent = kNoVar;
     double highest = 0;
     for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      const State left = support_.count(variable);
+      const State left = domains_.count(variable);
       if (left > 1 && failures_[variable] > highest * left) {
         urgent = variable;
         highest = failures_[variable] / left;
@@ -136,7 +136,7 @@ class Backtracker {
 
   [[nodiscard]] State first_possible(Var variable) const {
     State state = 0;
-    while (!support_.possible(variable, state)) ++state;
+    while (!domains_.possible(variable, state)) ++state;
     return state;
   }
 
@@ -149,8 +149,8 @@ class Backtracker {
   }
 
   Model model_;
-  Support support_;
-  double floor_;
+  Domains domains_;
+  double cutoff_;
   std::vector<double>& failures_;
   std::vector<FactorId> soft_;  // the factors whose possible entries differ
   AccurateSum constant_;        // what the others add

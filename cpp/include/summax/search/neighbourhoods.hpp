@@ -36,15 +36,15 @@ inline void fuse(const Model& model, Assignment& assignment, const Assignment& o
   for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
     for (const Var variable : pieces[piece]) piece_of[variable] = static_cast<std::int32_t>(piece);
   }
-  std::vector<std::pair<std::int64_t, double>> gains(pieces.size());  // walls left, then score
+  std::vector<std::pair<std::int64_t, double>> gains(pieces.size());  // violations left, then score
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     const auto changed = std::ranges::find_if(model.scope(id), differs);
     if (changed == model.scope(id).end()) continue;
-    auto& [walls, score] = gains[piece_of[*changed]];
+    auto& [violations, score] = gains[piece_of[*changed]];
     for (const auto& [entry, sign] :
          {std::pair{model.entry(id, other), 1}, {model.entry(id, assignment), -1}}) {
       if (entry == kForbidden) {
-        walls -= sign;
+        violations -= sign;
       } else {
         score += sign * entry;
       }

@@ -24,7 +24,7 @@ inline double search_by_beam(const Model& model, const Model& guide, const Order
       std::min(buckets.value() - incumbent.floor(), std::numeric_limits<double>::max());
   const BucketTree guide_tree(guide, order);
   const double margin = ties_matter
-                            ? cutoff.margin().of_ties(reference) + kGuideRounding * cutoff.unit()
+                            ? cutoff.tolerance().of_ties(reference) + kGuideRounding * cutoff.unit()
                             : -kInfinity;
   const BeamSearch beam(guide, guide_tree, buckets, allowance, margin, width, budget);
   const bool had_reference = incumbent.score() > kForbidden;
@@ -37,7 +37,7 @@ inline double search_by_beam(const Model& model, const Model& guide, const Order
   if (beam.bound_on_missed() >= incumbent.floor()) {
     const double missed = beam.bound_on_missed();
     incumbent.bound_by(std::max(missed, incumbent.score()) +
-                       cutoff.margin().of_arithmetic(missed) * 2);
+                       cutoff.tolerance().of_arithmetic(missed) * 2);
   } else if (incumbent.score() == kForbidden) {
     incumbent.finish(infeasible());
   } else if (!ties_matter) {
@@ -95,8 +95,8 @@ class BucketStage {
       if (pass > 1 && !(before - top > 0.02 * (before - incumbent_.score()))) break;
     }
     if (top == kForbidden) return incumbent_.finish(infeasible());
-    const Margin& margin = incumbent_.cutoff().margin();
-    incumbent_.bound_by(top + margin.of_arithmetic(top) / 2);
+    const Tolerance& tolerance = incumbent_.cutoff().tolerance();
+    incumbent_.bound_by(top + tolerance.of_arithmetic(top) / 2);
     if (incumbent_.finished()) return;
 
     // A narrow beam is cheap, and what it finds prunes the wider ones. Few levels fill up, so the
@@ -114,7 +114,7 @@ class BucketStage {
  private:
   static constexpr int kPasses = 16;
   static constexpr std::size_t kWidestBeam = std::size_t{1} << 25;
-  static constexpr Effort kCarefulRound = 4;  // from which an order made for bounding pays
+  static constexpr RoundLimit kCarefulRound = 4;  // from which an order made for bounding pays
   static constexpr Var kMostSearched = 5000;
   static constexpr double kWidestLarge = 0x1p26;
 

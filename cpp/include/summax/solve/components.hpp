@@ -38,8 +38,8 @@ class Components {
   }
 
   // All open parts get the same rising effort, so that a hard one cannot starve the others.
-  OptimaResult solve(const Goal& goal, Effort effort) {
-    for (Effort round = 0; totals().bound > kForbidden && !budget_.expired(); ++round) {
+  OptimaResult solve(const Goal& goal, RoundLimit effort) {
+    for (RoundLimit round = 0; totals().bound > kForbidden && !budget_.expired(); ++round) {
       std::vector<Part*> open;
       for (Part& part : parts_) {
         if (!part.result.best.proved()) open.push_back(&part);

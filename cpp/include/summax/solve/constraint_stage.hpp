@@ -4,9 +4,9 @@
 
 #include <vector>
 
+#include "summax/presolve/prune.hpp"
 #include "summax/search/backtrack.hpp"
 #include "summax/solve/incumbent.hpp"
-#include "summax/solve/prune.hpp"
 
 namespace summax {
 

@@ -4,8 +4,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "summax/presolve/prune.hpp"
 #include "summax/solve/incumbent.hpp"
-#include "summax/solve/prune.hpp"
 
 namespace summax {
 
@@ -23,7 +23,7 @@ class CutStage {
       incumbent_.merge(dual_.rounded());
       // The cut's weights are plain sums of the model's entries.
       const double bound = dual_.bound();
-      incumbent_.bound_by(bound + incumbent_.cutoff().margin().of_arithmetic(bound) / 2);
+      incumbent_.bound_by(bound + incumbent_.cutoff().tolerance().of_arithmetic(bound) / 2);
       if (incumbent_.finished() || contract(round, 0.7)) return;
       // While its own gap keeps closing, the relaxation is the best use of the time.
       if (step % kSteps != 1) continue;

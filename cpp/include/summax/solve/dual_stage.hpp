@@ -5,9 +5,9 @@
 #include <optional>
 
 #include "summax/dual/ascent.hpp"
+#include "summax/presolve/prune.hpp"
 #include "summax/solve/incumbent.hpp"
 #include "summax/solve/islands.hpp"
-#include "summax/solve/prune.hpp"
 
 namespace summax {
 
@@ -15,14 +15,14 @@ class DualStage {
  public:
   DualStage(const Terms& terms, Incumbent& incumbent, Budget& budget)
       : incumbent_(incumbent), budget_(budget), dual_(terms, budget), ascent_(dual_, budget) {
-    ascent_.settle();
+    ascent_.ascend();
     certify();
   }
 
   // False once memory has run out between two certificates. Only sweeps() may then be called.
   [[nodiscard]] bool certified() const { return certificate_.has_value(); }
   [[nodiscard]] std::int64_t sweeps() const { return ascent_.sweeps(); }
-  [[nodiscard]] std::span<const Var> unsettled() const { return certificate_->unsettled(); }
+  [[nodiscard]] std::span<const Var> not_strict() const { return certificate_->not_strict(); }
 
   // The model as the dual has rebalanced it, unless cycles hold much of what the dual gained.
   [[nodiscard]] std::optional<Model> rebalanced() const {
@@ -34,8 +34,8 @@ class DualStage {
     if (!islands_) return;
     bool closed = false;
     // On a large model, one round's work takes the last few islands through several of their own.
-    for (Effort effort = round.number; !closed && effort <= round.last && islands_->worthwhile();
-         ++effort) {
+    for (RoundLimit effort = round.number;
+         !closed && effort <= round.last && islands_->worthwhile(); ++effort) {
       if (effort > round.number && islands_->open_count() * work_of_round(effort) > round.work)
         break;
       closed = islands_->close(subsolver(effort));
@@ -54,7 +54,7 @@ class DualStage {
     const double score = model.score(islands_->assignment());
     if (score > kForbidden && islands_->excess() < kInfinity) {
       incumbent_.bound_by(score + islands_->excess() +
-                          incumbent_.cutoff().margin().of_arithmetic(score));
+                          incumbent_.cutoff().tolerance().of_arithmetic(score));
     }
     if (!islands_->worthwhile()) islands_.reset();
   }
@@ -105,8 +105,8 @@ class DualStage {
     certificate_.emplace(dual_, decoded, incumbent_.goal().ties, budget_);
     incumbent_.offer(decoded);
     incumbent_.bound_by(certificate_->bound());
-    if (3 * unsettled().size() > decoded.size()) return;
-    if (!unsettled().empty() && decoded.size() < kSmallIsland) return;
+    if (3 * not_strict().size() > decoded.size()) return;
+    if (!not_strict().empty() && decoded.size() < kSmallIsland) return;
     const std::size_t largest = std::max(decoded.size() / 3, kSmallIsland - 1);
     islands_.emplace(dual_, *certificate_, std::move(decoded), incumbent_.goal(), largest, budget_);
   }

@@ -66,7 +66,7 @@ class Incumbent {
 
   // Looks for a better assignment in a reduced model that holds this one. True if it found the
   // best.
-  bool search_within(const Reduction& reduction, Effort effort) {
+  bool search_within(const Reduction& reduction, RoundLimit effort) {
     const auto copy = budget_.reserve(reduction.model().bytes());
     Budget own = budget_.part();
     const Solution found =
@@ -76,7 +76,7 @@ class Incumbent {
   }
 
   // Hands the rest of the run to a reduced model that holds all that is still wanted.
-  void finish_within(const Reduction& reduction, Effort effort) {
+  void finish_within(const Reduction& reduction, RoundLimit effort) {
     const auto copy = budget_.reserve(reduction.model().bytes());
     OptimaResult reduced =
         maximise(reduction.model(), reduction.project(best_.assignment), goal_, effort, budget_);

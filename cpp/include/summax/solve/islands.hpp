@@ -1,9 +1,9 @@
 // Closes a certificate by solving its unsettled islands exactly.
-// An island is a core of free variables, with every term and cycle that touches the core. The other
-// variables of those terms are its rim. If no assignment of the island that moves the rim is as
-// good as the best that holds it, then every optimum holds it, since leaving the settled states
-// only loses elsewhere. Otherwise the core takes in the rim variables that moved, and is solved
-// afresh.
+// An island is an interior of free variables, with every term and cycle that touches the interior.
+// The other variables of those terms are its boundary. If no assignment of the island that moves
+// the boundary is as good as the best that holds it, then every optimum holds it, since leaving the
+// settled states only loses elsewhere. Otherwise the interior takes in the boundary variables that
+// moved, and is solved afresh.
 #pragma once
 
 #include <algorithm>
@@ -21,7 +21,7 @@ namespace summax {
 class Islands {
  public:
   // The model is connected, and `assignment` is the one that `certificate` judged. It gives up on
-  // an island of more than `largest` variables, rim included.
+  // an island of more than `largest` variables, boundary included.
   Islands(const Dual& dual, const Certificate& certificate, Assignment assignment, const Goal& goal,
           std::size_t largest, Budget& budget)
       : dual_(dual),
@@ -31,10 +31,10 @@ class Islands {
         largest_(largest),
         budget_(budget),
         assignment_(std::move(assignment)),
-        in_core_(assignment_.size(), 0),
+        in_interior_(assignment_.size(), 0),
         sets_(assignment_.size()),
         owners_(terms_.count(), kNoVar) {
-    grow(certificate.unsettled());
+    grow(certificate.not_strict());
   }
 
   [[nodiscard]] const Assignment& assignment() const { return assignment_; }
@@ -56,15 +56,17 @@ class Islands {
         if (!island.tried) open.push_back(&island);
       }
       if (open.empty()) break;
-      std::ranges::stable_sort(open, std::greater{}, [](Island* one) { return one->core.size(); });
+      std::ranges::stable_sort(open, std::greater{},
+                               [](Island* one) { return one->interior.size(); });
       parallel_for(budget_, open.size(), [&](std::size_t at) {
-        const std::vector<Var>& core = open[at]->core;
-        if (core.size() > largest_ || variables_of(terms_around(core)).size() > largest_)
+        const std::vector<Var>& interior = open[at]->interior;
+        if (interior.size() > largest_ || variables_of(terms_around(interior)).size() > largest_)
           too_large_ = true;
       });
       if (too_large_) return false;
-      // No core is on another's rim, so the tasks write and read apart.
-      const double wanted = solver.bytes_for(dual_.model(), kIslandPerCore * open[0]->core.size());
+      // No interior is on another's boundary, so the tasks write and read apart.
+      const double wanted =
+          solver.bytes_for(dual_.model(), kIslandPerInterior * open[0]->interior.size());
       parallel_subproblems(budget_, open.size(), wanted,
                            [&](std::size_t at, Budget& own) { attempt(*open[at], solver, own); });
       std::vector<Var> moved;
@@ -77,7 +79,7 @@ class Islands {
     return open_count() == 0;
   }
 
-  // True if some table or island has no possible assignment, whatever its rim.
+  // True if some table or island has no possible assignment, whatever its boundary.
   [[nodiscard]] bool impossible() const {
     return certificate_.bound() == kForbidden ||
            std::ranges::any_of(islands_, [](const auto& one) { return one.second.impossible; });
@@ -95,11 +97,11 @@ class Islands {
     std::vector<DecisionGraph::Node> roots;
     roots.reserve(islands_.size());
     for (const auto& [root, island] : islands_) {
-      roots.push_back(graph.graft_over(island.optima, island.core));
+      roots.push_back(graph.graft_over(island.optima, island.interior));
     }
     for (const auto root : roots) graph.require(root);
     for (Var variable = 0; variable < std::ssize(assignment_); ++variable) {
-      if (in_core_[variable] == 0) graph.set(variable, assignment_[variable]);
+      if (in_interior_[variable] == 0) graph.set(variable, assignment_[variable]);
     }
     graph.close_product();
     return graph;
@@ -107,7 +109,7 @@ class Islands {
 
  private:
   struct Island {
-    std::vector<Var> core;
+    std::vector<Var> interior;
     DecisionGraph optima{};
     std::vector<Var> moved{};
     double excess = kInfinity;
@@ -126,23 +128,24 @@ class Islands {
     }
   }
 
-  // Cores that share a term are one island. What was known of an island is void once it grows.
+  // Interiors that share a term are one island. What was known of an island is void once it grows.
   void grow(std::span<const Var> variables) {
     for (const Var variable : variables) {
-      if (std::exchange(in_core_[variable], 1) != 0) continue;
-      core_.push_back(variable);
+      if (std::exchange(in_interior_[variable], 1) != 0) continue;
+      interior_.push_back(variable);
       for_each_term_around(variable, [&](Term term) {
         if (owners_[term] == kNoVar) owners_[term] = variable;
         sets_.join(owners_[term], variable);
       });
-      if (core_.size() % 1024 == 0) budget_.check();
+      if (interior_.size() % 1024 == 0) budget_.check();
     }
-    std::ranges::sort(core_);
+    std::ranges::sort(interior_);
     std::map<Var, Island> grown;
-    for (const Var variable : core_) grown[sets_.find(variable)].core.push_back(variable);
+    for (const Var variable : interior_) grown[sets_.find(variable)].interior.push_back(variable);
     for (auto& [root, island] : grown) {
       const auto old = islands_.find(root);
-      if (old != islands_.end() && old->second.core == island.core) island = std::move(old->second);
+      if (old != islands_.end() && old->second.interior == island.interior)
+        island = std::move(old->second);
     }
     islands_ = std::move(grown);
   }
@@ -151,49 +154,51 @@ class Islands {
     own.check();
     island.tried = true;
     island.moved.clear();
-    const std::vector<Term> terms = terms_around(island.core);
+    const std::vector<Term> terms = terms_around(island.interior);
     const std::vector<Var> variables = variables_of(terms);
 
-    const Model inside = extract(dual_.model(), terms_.incidence(), island.core, assignment_, &own);
-    OptimaResult held = solver.solve(inside, states_of(island.core, assignment_), goal_, own);
-    adopt(island.core, held.best, assignment_);
+    const Model inside =
+        extract(dual_.model(), terms_.incidence(), island.interior, assignment_, &own);
+    OptimaResult held = solver.solve(inside, states_of(island.interior, assignment_), goal_, own);
+    adopt(island.interior, held.best, assignment_);
     if (!held.best.proved()) return;
     island.optima = std::move(held.optima);
 
     const Assignment ours = states_of(variables, assignment_);
-    auto [whole, bonus] = with_free_rim(terms, variables, own);
+    auto [whole, bonus] = with_free_boundary(terms, variables, own);
     add_bonus(whole, variables, bonus + goal_.ties.absolute.value_or(0));
     Solution free = solver.solve(whole, ours, {}, own).best;
-    island.moved = moved_rim(variables, free);
-    // Entries are raised by their rounding. If that alone lifts another core above ours, a better
-    // rim could hide behind it.
+    island.moved = moved_boundary(variables, free);
+    // Entries are raised by their rounding. If that alone lifts another interior above ours, a
+    // better boundary could hide behind it.
     const double lift = held.best.possible() ? free.score - whole.score(ours) : 0;
     if (island.moved.empty() && lift > bonus / 2) {
       add_bonus(whole, variables, 2 * lift);
       free = solver.solve(whole, ours, {}, own).best;
-      island.moved = moved_rim(variables, free);
+      island.moved = moved_boundary(variables, free);
     }
     island.impossible = free.bound == kForbidden;
     // A large island is costly to solve again, so it takes in more than it must.
-    if (island.core.size() > kCheapCore) island.moved = variables_of(terms_around(island.moved));
+    if (island.interior.size() > kCheapInterior)
+      island.moved = variables_of(terms_around(island.moved));
     island.closed = free.proved() && held.best.possible() && island.moved.empty();
     if (held.best.possible()) island.excess = island.closed ? 0 : free.bound - whole.score(ours);
   }
 
-  [[nodiscard]] std::vector<Var> moved_rim(std::span<const Var> variables,
-                                           const Solution& free) const {
+  [[nodiscard]] std::vector<Var> moved_boundary(std::span<const Var> variables,
+                                                const Solution& free) const {
     std::vector<Var> moved;
     for (std::size_t at = 0; free.possible() && at < variables.size(); ++at) {
       const Var variable = variables[at];
-      if (in_core_[variable] == 0 && free.assignment[at] != assignment_[variable])
+      if (in_interior_[variable] == 0 && free.assignment[at] != assignment_[variable])
         moved.push_back(variable);
     }
     return moved;
   }
 
-  [[nodiscard]] std::vector<Term> terms_around(std::span<const Var> core) const {
+  [[nodiscard]] std::vector<Term> terms_around(std::span<const Var> interior) const {
     std::vector<Term> terms;
-    for (const Var variable : core) {
+    for (const Var variable : interior) {
       for_each_term_around(variable, [&](Term term) { terms.push_back(term); });
     }
     sort_distinct(terms);
@@ -212,15 +217,15 @@ class Islands {
   [[nodiscard]] bool is_outside(CycleId id) const {
     const Cycle& cycle = dual_.cycle(id);
     for (int side = 0; side < cycle.length; ++side) {
-      if (in_core_[dual_.corner(cycle, side)] != 0) return false;
+      if (in_interior_[dual_.corner(cycle, side)] != 0) return false;
     }
     return true;
   }
 
   // The island's share of the score. The messages of its own cycles cancel, so it leaves them out.
   // With it comes a bonus above all the rounding of our own states.
-  std::pair<Model, double> with_free_rim(std::span<const Term> terms,
-                                         std::span<const Var> variables, Budget& own) const {
+  std::pair<Model, double> with_free_boundary(std::span<const Term> terms,
+                                              std::span<const Var> variables, Budget& own) const {
     Model model;
     Pacer pace(&own);
     for (const Var variable : variables) model.add_variable(dual_.model().states(variable));
@@ -251,19 +256,20 @@ class Islands {
     return {std::move(model), bonus};
   }
 
-  // Moving the rim earns `bonus`, so a best assignment that holds it proves that none that moves it
-  // even ties.
+  // Moving the boundary earns `bonus`, so a best assignment that holds it proves that none that
+  // moves it even ties.
   void add_bonus(Model& model, std::span<const Var> variables, double bonus) const {
     for (Var local = 0; local < std::ssize(variables); ++local) {
-      if (in_core_[variables[local]] != 0) continue;
+      if (in_interior_[variables[local]] != 0) continue;
       const auto entries = model.new_factor(std::array{local});
       std::ranges::fill(entries, bonus);
       entries[assignment_[variables[local]]] = 0;
     }
   }
 
-  static constexpr std::size_t kCheapCore = 24;
-  static constexpr std::size_t kIslandPerCore = 4;  // with its rim, a small one is this much larger
+  static constexpr std::size_t kCheapInterior = 24;
+  static constexpr std::size_t kIslandPerInterior =
+      4;  // with its boundary, a small one is this much larger
   static constexpr double kLeastBonus = 1e-6;
 
   const Dual& dual_;
@@ -273,10 +279,10 @@ class Islands {
   std::size_t largest_;
   Budget& budget_;
   Assignment assignment_;
-  std::vector<std::uint8_t> in_core_;
-  std::vector<Var> core_;
+  std::vector<std::uint8_t> in_interior_;
+  std::vector<Var> interior_;
   DisjointSets sets_;
-  Buffer<Var> owners_;  // by term: a core variable whose island holds it
+  Buffer<Var> owners_;  // by term: an interior variable whose island holds it
   std::map<Var, Island> islands_;
   std::atomic<bool> too_large_{false};
 };

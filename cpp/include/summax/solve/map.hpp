@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "summax/eliminate/simplify.hpp"
-#include "summax/messages/sequential.hpp"
-#include "summax/model/locality.hpp"
+#include "summax/image/sequential_trw.hpp"
 #include "summax/model/symmetry.hpp"
 #include "summax/optima/clear_gap.hpp"
+#include "summax/presolve/idle_axes.hpp"
+#include "summax/presolve/locality.hpp"
 #include "summax/solve/components.hpp"
 #include "summax/solve/rounds.hpp"
 
@@ -31,7 +31,7 @@ inline Order cheap_order(const Model& model, Budget& budget) {
 }
 
 inline OptimaResult maximise_within(const Reduction& reduction, const Assignment& start,
-                                    const Goal& goal, Effort effort, Budget& budget) {
+                                    const Goal& goal, RoundLimit effort, Budget& budget) {
   Incumbent incumbent(reduction.source(), start, goal, budget);
   incumbent.finish_within(reduction, effort);
   return incumbent.take(Status::stalled);
@@ -39,7 +39,7 @@ inline OptimaResult maximise_within(const Reduction& reduction, const Assignment
 
 // Where labels rotate no variable ever settles, so one is fixed and the answer rotated back.
 inline OptimaResult maximise_up_to_rotation(const Model& model, Assignment start, const Goal& goal,
-                                            Effort effort, Budget& budget) {
+                                            RoundLimit effort, Budget& budget) {
   const State labels = model.states(0);
   const State shift = labels - start[0];
   for (State& state : start) state = (state + shift) % labels;
@@ -54,7 +54,7 @@ inline OptimaResult maximise_up_to_rotation(const Model& model, Assignment start
 
 // Maximises a copy that is smaller or better laid out, if there is one.
 inline std::optional<OptimaResult> maximise_simplified(const Model& model, const Assignment& start,
-                                                       const Goal& goal, Effort effort,
+                                                       const Goal& goal, RoundLimit effort,
                                                        Budget& budget) {
   constexpr double kFewStates = 0.05;
   if (labels_rotate(model)) {
@@ -80,7 +80,7 @@ inline std::optional<OptimaResult> maximise_simplified(const Model& model, const
 
 // Tries each way of making the model smaller, and attacks what is left. Throws LimitReached.
 inline OptimaResult divide_and_maximise(const Model& model, const Assignment& start,
-                                        const Goal& goal, Effort effort, Budget& budget) {
+                                        const Goal& goal, RoundLimit effort, Budget& budget) {
   const Order order = cheap_order(model, budget);
   if (order.found) return optima_by_elimination(model, order, Cutoff(model, goal), budget);
   if (effort < 0) return unproved(model, start, Status::stalled);
@@ -101,7 +101,7 @@ inline OptimaResult divide_and_maximise(const Model& model, const Assignment& st
 }
 
 inline OptimaResult maximise(const Model& model, const Assignment& start, const Goal& goal,
-                             Effort effort, Budget& budget) {
+                             RoundLimit effort, Budget& budget) {
   try {
     return divide_and_maximise(model, start, goal, effort, budget);
   } catch (const LimitReached& limit) {
@@ -116,7 +116,7 @@ inline OptimaResult all_optima(const Model& model, Budget& budget, const TieRule
   });
 }
 
-inline Solution find_map(const Model& model, Budget& budget, Effort effort = kUntilDone) {
+inline Solution find_map(const Model& model, Budget& budget, RoundLimit effort = kUntilDone) {
   if (!suits_sequential_trw(model)) {
     return maximise(model, Assignment(model.variable_count(), 0), {}, effort, budget).best;
   }
@@ -139,7 +139,7 @@ inline Solution find_map(const Model& model, Budget& budget, Effort effort = kUn
 // Ends with the first round that has this much `work`. Infinite work is the whole of find_map.
 inline Solution find_map_within(const Model& model, double work, Budget& budget) {
   if (work == kInfinity) return find_map(model, budget);
-  Effort effort = 0;
+  RoundLimit effort = 0;
   while (work_of_round(effort) < std::min(work, kLargestWork)) ++effort;
   return find_map(model, budget, effort);
 }

@@ -1,9 +1,9 @@
 // The methods that users ask for by name, as whole runs that end with an answer at any limit.
 #pragma once
 
-#include "summax/dual/mplp.hpp"
 #include "summax/optima/by_elimination.hpp"
 #include "summax/optima/clear_gap.hpp"
+#include "summax/papers/mplp.hpp"
 
 namespace summax {
 

@@ -22,7 +22,7 @@ class ConnectedSolver {
         buckets_(model, incumbent_, budget),
         constraints_(model, incumbent_, budget) {}
 
-  OptimaResult solve(Effort effort) {
+  OptimaResult solve(RoundLimit effort) {
     Status status = Status::stalled;
     try {
       const auto memory = budget_.reserve(kIndexBytes * model_.factor_count());
@@ -42,11 +42,11 @@ class ConnectedSolver {
   static constexpr double kIndexBytes = 64;
   static constexpr double kNearProof = 25;  // typical losses
 
-  void run_rounds(Effort effort) {
+  void run_rounds(RoundLimit effort) {
     attempt([&] { dual_.emplace(*terms_, incumbent_, budget_); });
     search_.emplace(*terms_, incumbent_, budget_);
     const double first = std::max(kFirstRoundWork, 300.0 * terms_->count());
-    for (Effort number = 0; number <= effort && !done_; ++number) {
+    for (RoundLimit number = 0; number <= effort && !done_; ++number) {
       const Round round{number, effort, work_of_round(number, first)};
       const double gap = incumbent_.gap();
       run_round(round);
@@ -75,7 +75,7 @@ class ConnectedSolver {
     }
     if (improvable() && round.last > 0) {
       attempt([&] {
-        search_->resolve(round, has_dual() ? dual_->unsettled() : std::span<const Var>());
+        search_->resolve(round, has_dual() ? dual_->not_strict() : std::span<const Var>());
       });
     }
     if (improvable() && round.number > 0 && buckets_.order() != nullptr) {

@@ -1,0 +1,170 @@
+// MAP for images: models whose edges are all Potts or truncated-linear. Rounds of sequential TRW
+// give the bound and a labelling, which expansion moves polish and fuse with the best so far.
+#pragma once
+
+#include <algorithm>
+#include <ranges>
+#include <vector>
+
+#include "summax/image/expansion.hpp"
+#include "summax/model/swamping.hpp"
+
+namespace summax {
+namespace image {
+
+class SequentialTrw {
+ public:
+  SequentialTrw(const Model& model, const IntegerMrf& mrf, Budget& budget)
+      : model_(model),
+        mrf_(mrf),
+        budget_(budget),
+        chains_(mrf, budget),
+        expansions_(mrf, chains_, budget),
+        fusion_(mrf),
+        rounded_(mrf.size()) {}
+
+  // Keeps `solution` up to date, so that it stands if a limit cuts in.
+  void run(Solution& solution, int patience) {
+    iterate(1, solution);
+    best_ = rounded_;
+    publish(solution);
+
+    for (int round = 0; !closed(solution); ++round) {
+      iterate(kRoundIterations, solution);
+      take_from_rounded(1);
+      expansions_.improve(best_, round % 2 == 0 ? kNarrow : kWide);
+      publish(solution);
+      rounds_.push_back({energy_, gap()});
+      if (stalled(patience)) {
+        try_other_starts(solution);
+        if (!closed(solution)) solution.status = Status::stalled;
+        return;
+      }
+    }
+  }
+
+ private:
+  struct Round {
+    Energy energy;
+    Energy gap;
+  };
+  static constexpr int kRoundIterations = 12;
+  static constexpr double kNarrow = 0.15;
+  static constexpr double kWide = 0.4;
+
+  [[nodiscard]] Energy gap() const { return energy_ - least_; }
+
+  [[nodiscard]] bool stalled(std::int64_t patience) const {
+    // A proof that is nearly there is worth waiting for.
+    const std::int64_t wait = gap() < 3 * mrf_.granule() ? patience + 2 : patience;
+    const std::int64_t before = std::ssize(rounds_) - 1 - wait;
+    if (before < 1) return false;
+    // While a wide gap closes fast, the messages have yet to cross the largest regions.
+    if (gap() > energy_ / 1500 && gap() < rounds_[before].gap / 4 * 3) return false;
+    // The longer the run, the more of the gap its last rounds must have gained.
+    return rounds_[before].energy - energy_ <= gap() / 16 * before;
+  }
+
+  void iterate(int count, Solution& solution) {
+    for (int left = count; left > 0; --left, ++solution.iterations) {
+      least_ = std::max(least_, chains_.iterate(left == 1 ? &rounded_ : nullptr));
+      solution.bound = mrf_.score_bound(least_);
+    }
+  }
+
+  // Expansions end in local optima, some of which another start escapes.
+  void try_other_starts(Solution& solution) {
+    for (int start = 0; start < 3 && gap() > energy_ / 5000; ++start) {
+      chains_.round_tilted(rounded_, Random(budget_.seed(), start), 0.05 * (start + 1));
+      take_from_rounded(2);
+      publish(solution);
+    }
+  }
+
+  void take_from_rounded(int polishes) {
+    for (; polishes > 0; --polishes) expansions_.improve(rounded_, kNarrow);
+
+    fusion_.fuse(best_, rounded_, std::views::iota(0, mrf_.size()));
+  }
+
+  void publish(Solution& solution) {
+    const Energy energy = mrf_.energy(best_);
+    if (energy < energy_) {
+      energy_ = energy;
+      for (Node node = 0; node < mrf_.size(); ++node)
+        solution.assignment[mrf_.tiles.order[node]] = best_[node];
+      solution.score = model_.score(solution.assignment);
+    }
+    budget_.record(solution.score, solution.bound);
+  }
+
+  // True once the gap is gone, or is no more than rounding the costs could explain.
+  bool closed(Solution& solution) const {
+    if (gap() < mrf_.granule()) {
+      prove_unless_swamped(model_, solution);
+      return true;
+    }
+    solution.status = Status::converged;
+    return mrf_.granule() == 0 && gap() <= mrf_.size();
+  }
+
+  const Model& model_;
+  const IntegerMrf& mrf_;
+  Budget& budget_;
+  ChainState chains_;
+  Expansions expansions_;
+  Fusion fusion_;
+  Labelling rounded_;
+  Labelling best_;
+  std::vector<Round> rounds_;
+  Energy energy_ = std::numeric_limits<Energy>::max();
+  Energy least_ = 0;
+};
+
+}  // namespace image
+
+// True if the variables that are not fixed have one number of labels, four or more, and every
+// factor that joins them is a Potts or truncated-linear table. Other models are refused early.
+inline bool suits_sequential_trw(const Model& model) {
+  State labels = 1;
+  for (Var variable = 0; variable < model.variable_count(); ++variable) {
+    if (labels == 1) labels = model.states(variable);
+    if (model.states(variable) != 1 && model.states(variable) != labels) return false;
+  }
+  if (labels < 4) return false;
+  messages::TruncatedLinearFitter fitter;
+  std::vector<double> caps;
+  for (FactorId id = 0; id < model.factor_count(); ++id) {
+    const Factor factor = model.factor(id);
+    if (std::ssize(factor.table) <= labels) continue;
+    if (std::ssize(factor.table) != std::int64_t{labels} * labels) return false;
+    const auto fit = fitter(factor.table, factor.weight, labels);
+    if (!fit) return false;
+    if (fit->cap > 0) caps.push_back(fit->cap);
+  }
+  // Costs are rounded on the scale of the strongest edges, which must not drown the usual ones.
+  const double faint = 1e-4 * kernels::largest(caps);
+  return 2 * std::ranges::count_if(caps, [&](double cap) { return cap < faint; }) <
+         std::ssize(caps);
+}
+
+// For a model that suits. It ends with a proof, which takes costs that are whole multiples of some
+// power of two, or once `patience` rounds have brought the score little closer to the bound.
+// At a limit it returns what it has, which may be no possible assignment.
+inline Solution sequential_trw(const Model& model, Budget& budget, int patience = 2) {
+  Solution solution;
+  solution.assignment.assign(model.variable_count(), 0);
+  try {
+    const image::IntegerMrf mrf(messages::MessageGraph(model, budget), budget);
+    if (mrf.impossible()) {
+      solution.prove();
+    } else {
+      image::SequentialTrw(model, mrf, budget).run(solution, patience);
+    }
+  } catch (const LimitReached& limit) {
+    solution.status = limit.status;
+  }
+  return solution;
+}
+
+}  // namespace summax

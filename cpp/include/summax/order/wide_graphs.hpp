@@ -1,0 +1,80 @@
+// Quick evidence that a graph is too wide to eliminate, so that a refusal costs linear time.
+#pragma once
+
+#include <algorithm>
+#include <cmath>
+#include <cstdint>
+#include <vector>
+
+#include "summax/base/budget.hpp"
+#include "summax/base/random.hpp"
+#include "summax/model/condition.hpp"
+
+namespace summax::ordering {
+
+// A graph of width w has fewer than w edges a vertex.
+inline bool too_dense(const Lists<Var>& neighbours, double max_table) {
+  return neighbours.items().size() > 2.0 * neighbours.size() * std::log2(max_table);
+}
+
+// Merges each vertex with a neighbour, and leaves out those that have none.
+inline Lists<Var> coarsened(const Lists<Var>& neighbours) {
+  std::vector<Var> group(neighbours.size(), kNoVar);
+  Var groups = 0;
+  for (std::size_t vertex = 0; vertex < group.size(); ++vertex) {
+    if (group[vertex] != kNoVar || neighbours[vertex].empty()) continue;
+    const Var mate =
+        std::ranges::min(neighbours[vertex], {}, [&](Var other) { return group[other]; });
+    if (group[mate] == kNoVar) group[mate] = groups++;
+    group[vertex] = group[mate];
+  }
+  const auto repeated = Lists<Var>::grouped(groups, [&](auto emit) {
+    for (std::size_t vertex = 0; vertex < group.size(); ++vertex) {
+      for (const Var other : neighbours[vertex]) emit(group[vertex], group[other]);
+    }
+  });
+  Lists<Var> coarse;
+  std::vector<Var> seen_from(groups, kNoVar);
+  for (Var vertex = 0; vertex < groups; ++vertex) {
+    seen_from[vertex] = vertex;
+    for (const Var other : repeated[vertex]) {
+      if (std::exchange(seen_from[other], vertex) != vertex) coarse.push(other);
+    }
+    coarse.close();
+  }
+  return coarse;
+}
+
+// Merging neighbours never widens a graph, and it makes a sparse random graph dense.
+inline bool has_dense_minor(const Lists<Var>& neighbours, double max_table, Budget& budget) {
+  if (max_table == kInfinity || neighbours.size() < 128) return false;
+  budget.check();
+  const Lists<Var> coarse = coarsened(neighbours);
+  return too_dense(coarse, max_table) || has_dense_minor(coarse, max_table, budget);
+}
+
+inline constexpr Var kSampleVariables = 4096;
+
+// The model over a ball of variables, taken from one that has more.
+inline Model sample_of(const Model& model) {
+  const Incidence incidence = incidence_of(model);
+  std::vector<std::uint8_t> seen(model.variable_count(), 0);
+  std::vector<Var> part;
+  Random random(0);
+  for (std::size_t next = 0; std::ssize(part) < kSampleVariables; ++next) {
+    while (next == part.size()) {
+      const Var start = random.below(model.variable_count());
+      if (std::exchange(seen[start], 1) == 0) part.push_back(start);
+    }
+    for (const FactorId id : incidence[part[next]]) {
+      for (const Var other : model.scope(id)) {
+        if (std::ssize(part) < kSampleVariables && std::exchange(seen[other], 1) == 0)
+          part.push_back(other);
+      }
+    }
+  }
+  std::ranges::sort(part);
+  return extract(model, incidence, part, Assignment(model.variable_count(), 0));
+}
+
+}  // namespace summax::ordering

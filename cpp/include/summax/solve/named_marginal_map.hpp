@@ -1,0 +1,144 @@
+// The published methods of marginal MAP, each on its own, with the option of a local search after.
+#pragma once
+
+#include <algorithm>
+#include <functional>
+#include <optional>
+
+#include "summax/marginal_map/block_search.hpp"
+#include "summax/optima/by_elimination.hpp"
+#include "summax/papers/em.hpp"
+#include "summax/solve/large_entries.hpp"
+
+namespace summax {
+namespace marginal {
+
+// Scores what a rule decodes, and keeps the best in case a limit cuts a later score short.
+class ScoreKeeper {
+ public:
+  explicit ScoreKeeper(Scorer& scorer) : scorer_(scorer) {}
+
+  double operator()(const Assignment& assignment) {
+    try {
+      const double score = scorer_.score(assignment);
+      if (score > best_.score) best_ = {assignment, score};
+      return score;
+    } catch (const LimitReached& limit) {
+      cut_short_ = limit.status;
+      return kForbidden;
+    }
+  }
+
+  void conclude(MarginalMapResult& result) {
+    if (!cut_short_) return;
+    Solution& solution = result.solution;
+    solution.status = *cut_short_;
+    result.score_exact = best_.possible();
+    if (best_.possible()) solution.assignment = best_.assignment;
+    solution.score = best_.possible() ? best_.score : scorer_.hurried_score(solution.assignment);
+  }
+
+ private:
+  Scorer& scorer_;
+  Solution best_;
+  std::optional<Status> cut_short_;
+};
+
+// A rule's own proof and bound speak of marginal MAP only where that is the rule's own question.
+inline MarginalMapResult by_rule(Scorer& scorer, MessageOptions options, Budget& budget) {
+  const Model& model = scorer.model();
+  const bool sums = !variables_where(model, scorer.query(), false).empty();
+  ScoreKeeper keeper(scorer);
+  if (sums) options.score = std::ref(keeper);
+  if (sums && budget.has_deadline()) {
+    // Previews cost no more than the sweeps between them.
+    const double sweeps = scorer.work() / (1 + model.unshared_entries());
+    options.first_preview = std::max(options.first_preview, static_cast<std::int64_t>(sweeps));
+    options.preview = std::ref(keeper);
+  }
+  MessageResult passed = pass_messages(model, scorer.query(), options, budget);
+  MarginalMapResult result{std::move(passed.solution), true, std::move(passed.beliefs)};
+  Solution& solution = result.solution;
+  if (solution.bound == kForbidden) return result;
+  if (sums || options.rule == Rule::sum_product) {
+    if (solution.proved()) solution.status = Status::converged;
+    solution.bound = passed.bound + scorer.rounding_of(passed.bound);  // log Z holds every sum
+  }
+  keeper.conclude(result);
+  return result;
+}
+
+inline void search_locally(Scorer& scorer, Solution& solution, Budget& budget) {
+  constexpr double kWindowWork = 1 << 12;
+  try {
+    LocalSearch search(scorer, solution, budget);
+    if (scorer.exact()) return change_single_variables(search);
+    BlockSearch(scorer, kWindowWork, Random(budget.seed()), budget)
+        .settle(search, scorer.variables());
+  } catch (const LimitReached& limit) {
+    solution.status = limit.status;
+  }
+}
+
+// Runs `method(scorer, budget)`.
+template <class Method>
+MarginalMapResult run_as_given(const Model& model, Query query, bool local_search, Budget& budget,
+                               Method method) {
+  Scorer scorer(model, query, budget);
+  Budget part = budget.part();
+  MarginalMapResult result = method(scorer, part);
+  Solution& solution = result.solution;
+  if (solution.proved()) return result;
+  if (result.score_exact && scorer.exact()) budget.record(solution.score, solution.bound);
+  if (local_search && result.score_exact) search_locally(scorer, solution, budget);
+  result.score_exact = result.score_exact && scorer.exact();
+  if (result.score_exact && scorer.variables().empty()) solution.prove();
+  return result;
+}
+
+template <class Method>
+MarginalMapResult run_named(const Model& model, Query query, bool local_search, Budget& budget,
+                            Method method) {
+  const auto solve = [&](const Model& given, Budget& own) {
+    return run_as_given(given, query, local_search, own, method);
+  };
+  // With nothing to sum, scores are long sums of the caller's own entries.
+  if (variables_where(model, query, false).empty()) return solve(model, budget);
+  return beside_large_entries(model, query, 0, budget, solve);
+}
+
+}  // namespace marginal
+
+// Every rule's decoding is read at the query's variables, and restarts are compared by their sums.
+inline MarginalMapResult marginal_map_by_messages(const Model& model, Query query,
+                                                  const MessageOptions& options, bool local_search,
+                                                  Budget& budget) {
+  return marginal::run_named(model, query, local_search, budget, [&](auto& scorer, Budget& part) {
+    return marginal::by_rule(scorer, options, part);
+  });
+}
+
+inline MarginalMapResult marginal_map_by_em(const Model& model, Query query,
+                                            const MessageOptions& options, bool local_search,
+                                            Budget& budget) {
+  return marginal::run_named(model, query, local_search, budget, [&](auto& scorer, Budget& part) {
+    return marginal::em_with_restarts(scorer, options, part);
+  });
+}
+
+// Throws LimitReached, at once if the tables would not fit.
+inline MarginalMapResult marginal_map_by_elimination(const Model& model, Query query,
+                                                     Budget& budget) {
+  const double max_table = std::max(budget.memory_left() / sizeof(double), 1.0) * 2;
+  const Order order = find_order(model, {.last = query, .max_table = max_table}, budget);
+  if (!order.found) throw LimitReached(Status::memory_limit, "no elimination order fits");
+  if (marginal::variables_where(model, query, false).empty()) {
+    return {optima_by_elimination(model, order, Cutoff(model, {}), budget).best, true, {}};
+  }
+  const auto solve = [&](const Model& given, Budget& own) -> MarginalMapResult {
+    return {marginal::eliminate_in_order(given, query, order, own), true, {}};
+  };
+  return marginal::beside_large_entries(model, query, kInfinity, budget, solve);
+}
+
+}  // namespace summax
