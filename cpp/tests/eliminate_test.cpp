@@ -38,9 +38,9 @@ TEST(elimination_matches_brute_force) {
     const Truth truth = brute_force(model);
     Budget budget;
     const Order order = find_order(model, {.effort = seed % 2 * 100.0}, budget);
-    CHECK(order.cost.work == BucketTree(model, order).cost().work);
-    CHECK(order.cost.stored == MiniBuckets(model, order).cost().stored);
-    CHECK(near(maximise_by_elimination(model, order, budget).score, truth.best));
+    CHECK(order.cost.work == BucketPlan(model, order).cost().work);
+    CHECK(order.cost.stored == BucketPlan(model, order).cost().stored);
+    CHECK(near(model.score(Buckets(model, order).solve(budget).assignment), truth.best));
     CHECK(near(run_buckets(model, 1), truth.log_partition));
     CHECK(run_buckets(model, 0, 8) >= truth.best - 1e-9);
     CHECK(run_buckets(model, 1, 8) >= truth.log_partition - 1e-9);
@@ -91,9 +91,12 @@ TEST(tightened_messages_bound_every_completion) {
       if (score == kForbidden) return;
       double estimate = buckets.value();
       for (const Var variable : std::views::reverse(order.variables)) {
-        estimate += buckets.bucket_score(variable, assignment);
-        for (const MessageId id : buckets.messages_from(variable)) {
-          estimate -= buckets.message_at(id, assignment);
+        std::vector<double> scores;
+        Assignment scratch = assignment;
+        buckets.score(variable, scratch, scores);
+        estimate += scores[assignment[variable]];
+        for (const MessageId id : buckets.plan().parts(variable)) {
+          estimate -= buckets.message(id).table[model.index(buckets.message(id).scope, assignment)];
         }
         CHECK(estimate >= score - 1e-9);
       }
@@ -119,11 +122,11 @@ TEST(factor_beliefs_and_support_match_brute_force) {
   for (std::uint64_t seed = 0; seed < 200; ++seed) {
     const Model model = random_model(seed, 4);
     Budget budget;
-    Domains domains(model);
-    const bool consistent = domains.propagate(budget);
-    const std::size_t removed = domains.removed();
+    Domains domains(model, budget);
+    const bool consistent = domains.propagate();
+    const std::size_t removed = domains.mark();
     domains.assign(0, 0);
-    std::ignore = domains.propagate(budget);
+    std::ignore = domains.propagate();
     domains.undo(removed);
     Sums sums = exact_sum(model, {.request = {.factor_beliefs = true}}, budget);
     CHECK(near(sums.log_partition, brute_force(model).log_partition));
@@ -131,7 +134,7 @@ TEST(factor_beliefs_and_support_match_brute_force) {
       if (model.score(assignment) == kForbidden) return;
       CHECK(consistent);
       for (Var variable = 0; variable < model.variable_count(); ++variable) {
-        CHECK(domains.possible(variable, assignment[variable]));
+        CHECK(domains.has(variable, assignment[variable]));
       }
       for (FactorId id = 0; id < model.factor_count(); ++id) {
         sums.factor_beliefs[id][model.index(model.scope(id), assignment)] -=
@@ -159,7 +162,7 @@ TEST(more_effort_gives_a_cheaper_order_with_the_last_variables_last) {
   const Order order = find_order(model, {.last = last, .effort = 10, .max_steps = 1e6}, budget);
   CHECK(std::ranges::is_permutation(order.variables, std::views::iota(0, model.variable_count())));
   CHECK(std::ranges::is_sorted(order.variables, {}, [&](Var variable) { return last[variable]; }));
-  CHECK(order.cost.work == BucketTree(model, order).cost().work);
+  CHECK(order.cost.work == BucketPlan(model, order).cost().work);
   CHECK(order.cost.work < find_order(model, {.last = last, .max_steps = 0}, budget).cost.work);
 }
 

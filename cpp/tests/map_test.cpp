@@ -60,7 +60,8 @@ void agrees_with_elimination(int seeds, Var side, State labels, Solve solve) {
 }
 
 OptimaResult by_islands(const Model& model, const Goal& goal, Budget& budget) {
-  const Terms terms(model);
+  const FactorGraph graph(model);
+  const Terms terms(graph);
   Dual dual(terms, budget);
   Ascent ascent(dual, budget);
   // The proof must hold for poor messages too.
@@ -69,7 +70,7 @@ OptimaResult by_islands(const Model& model, const Goal& goal, Budget& budget) {
     ascent.sweep_variables(Spread::even);
     ascent.sweep_cycles(1.3F);
   }
-  ascent.refocus(1);
+  ascent.refocus();
   const Assignment decoded = ascent.decode();
   const Certificate certificate(dual, decoded, goal.ties, budget);
   Islands islands(dual, certificate, decoded, goal, SIZE_MAX, budget);
@@ -105,14 +106,16 @@ OptimaResult by_beam(const Model& model, const Goal& goal, Budget& budget) {
 
 OptimaResult by_cuts(const Model& model, const Goal& goal, Budget& budget) {
   return by_stage(model, goal, budget, [&](Incumbent& incumbent) {
-    const Terms terms(model);
+    const FactorGraph graph(model);
+    const Terms terms(graph);
     CutStage(terms, incumbent, budget).tighten({1, 3, 1e7});
   });
 }
 
 OptimaResult by_pruning(const Model& model, const Goal& goal, Budget& budget) {
   return by_stage(model, goal, budget, [&](Incumbent& incumbent) {
-    const Terms terms(model);
+    const FactorGraph graph(model);
+    const Terms terms(graph);
     DualStage(terms, incumbent, budget).prune({0, 3, 1e6});
   });
 }

@@ -22,7 +22,7 @@ TEST(simplifying_keeps_the_optimum) {
     Budget budget({.threads = 1});
     const auto [model, query] = simplify(test.model, test.query, budget);
     const Order order = find_order(model, {.last = query}, budget);
-    test.check_optimum(eliminate_in_order(model, query, order, budget));
+    test.check_optimum(sum_then_max(model, query, order).solve(budget));
   }
 }
 
@@ -53,7 +53,7 @@ TEST(branch_and_bound_equals_enumeration_under_any_split) {
     Solution best{scorer.likely_states(), scorer.value(), buckets.run(budget)};
     if (seed % 3 == 0) best.bound = buckets.tighten(budget);
     if (best.bound == kForbidden) best.prove();
-    const BucketTree tree(test.model, order);
+    const BucketPlan tree(test.model, order);
     BranchAndBound search(scorer, tree, buckets, budget);
     // Most of these runs are cut short, and must leave a true score and bound behind.
     for (int work = 32; !best.proved(); work *= 2) {

@@ -52,7 +52,11 @@ class Budget {
   class Reservation {
    public:
     Reservation() = default;
-    Reservation(Budget& budget, double bytes) : budget_(&budget) { grow(bytes); }
+    Reservation(Budget& budget, double bytes) : Reservation(&budget, bytes) {}
+    // Without a budget it counts nothing.
+    Reservation(Budget* budget, double bytes) : budget_(budget) {
+      if (budget != nullptr) grow(bytes);
+    }
     Reservation(Reservation&& other) noexcept { *this = std::move(other); }
     Reservation& operator=(Reservation&& other) noexcept {
       std::swap(budget_, other.budget_);

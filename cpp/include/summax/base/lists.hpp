@@ -42,6 +42,11 @@ class Lists {
     close();
   }
 
+  Lists sorted() && {
+    for (std::size_t list = 0; list < size(); ++list) std::ranges::sort((*this)[list]);
+    return std::move(*this);
+  }
+
   [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] std::size_t start(std::size_t list) const { return starts_[list]; }

@@ -1,4 +1,5 @@
-// Sweeps of dual updates that revisit only the variables that are still unsettled, on all threads.
+// Sweeps of dual updates that revisit only the variables that are not yet strictly arc consistent:
+// those on whose best state their terms disagree or nearly tie. It uses all threads.
 // The model is cut into a fixed number of blocks, so results do not depend on the thread count.
 #pragma once
 
@@ -39,7 +40,7 @@ class Ascent {
     planned_ = false;
   }
 
-  // Sweeps until the unsettled part stops shrinking. Cycles cost K^3 each and dense graphs have
+  // Sweeps until few more variables turn strict. Cycles cost K^3 each and dense graphs have
   // many, so they join in here only on sparse graphs with few labels.
   void ascend() {
     const auto terms = static_cast<std::size_t>(terms_.count());
@@ -61,7 +62,7 @@ class Ascent {
     activate_all();
     const double sweep = 2.0 * dual_.entries() + per_cycle * dual_.cycle_count();
     for (int epoch = 0; epoch * sweep * kSweeps < work; ++epoch) tightened_sweeps();
-    refocus(1);
+    refocus();
   }
 
   // Adds at most `limit` cycles among the active variables.
@@ -85,12 +86,12 @@ class Ascent {
         [&](auto& updater, CycleId id) { updater.update_cycle(id, relaxation); });
   }
 
-  // Notes which active variables' terms disagree or nearly tie, and keeps active just those and the
-  // variables within `reach` steps of them. Call it after sweep_cycles or an even sweep.
-  void refocus(int reach) {
+  // Notes which active variables are not strict, and keeps active just those and their neighbours.
+  // Call it after sweep_cycles or an even sweep.
+  void refocus() {
     // Sweeps also change the terms of the variables next to the active ones.
     std::vector<Var> touched = active_;
-    widen(touched, 1);
+    widen(touched);
     dual_.specialised([&](auto labels) {
       parallel_chunks(budget_, touched.size(), check_every_,
                       [&](std::size_t begin, std::size_t end) {
@@ -105,11 +106,12 @@ class Ascent {
       if (std::exchange(marks_[variable], 0) != 0) not_strict_.push_back(variable);
     }
     active_ = not_strict_;
-    widen(active_, reach);
+    widen(active_);
     planned_ = false;
   }
 
-  // The settled states, and for the other variables, in turn, the best given those already chosen.
+  // The strict variables' states, and for the other variables, in turn, the best given those
+  // already chosen.
   [[nodiscard]] Assignment decode() {
     Assignment assignment = states_;
     for (const Var variable : not_strict_) assignment[variable] = kNoState;
@@ -129,7 +131,7 @@ class Ascent {
     std::size_t fewest = SIZE_MAX;
     for (int idle = 0; idle < 2 && !active_.empty();) {
       epoch();
-      refocus(1);
+      refocus();
       idle = 10 * not_strict_.size() < 9 * std::min(fewest, SIZE_MAX / 9) ? 0 : idle + 1;
       fewest = std::min(fewest, not_strict_.size());
     }
@@ -144,7 +146,7 @@ class Ascent {
       sweep_variables(sweep % 2 == 0 ? Spread::forward : Spread::backward, temperature);
     }
     pass_along(kSweeps / 2);
-    refocus(1);
+    refocus();
   }
 
   void pass_along(int passes) {
@@ -182,17 +184,13 @@ class Ascent {
     return agreed == kNoState ? 1 : 0;
   }
 
-  // Adds the variables within `reach` steps, keeping the list sorted.
-  void widen(std::vector<Var>& variables, int reach) {
+  // Adds the variables' neighbours, keeping the list sorted.
+  void widen(std::vector<Var>& variables) {
     if (variables.size() == states_.size()) return;
-    for (const Var variable : variables) marks_[variable] = 1;
-    for (std::size_t next = 0; reach > 0; --reach) {
-      for (const std::size_t end = variables.size(); next < end; ++next) {
-        for (const Slot slot : terms_.slots(variables[next])) {
-          for (const Var other : terms_.scope(slot.term)) {
-            if (std::exchange(marks_[other], 1) == 0) variables.push_back(other);
-          }
-        }
+    for (const Var variable : variables) {
+      marks_[variable] = 1;
+      for (const Slot slot : terms_.slots(variable)) {
+        for (const Var other : terms_.scope(slot.term)) marks_[other] = 1;
       }
     }
     variables.clear();

@@ -71,7 +71,7 @@ class Certificate {
     const float* message = dual_.belief(term) + table.size();
     for (std::int32_t axis = 0; axis < std::ssize(scope); ++axis) {
       const Entry* shares = &shares_[dual_.model().first_state(scope[axis])];
-      for_each_on_axis(terms_, {term, axis}, [&](std::size_t index, State state) {
+      terms_.fibres({term, axis}).for_each_entry([&](std::size_t index, std::size_t state) {
         table[index].add(dual_.unit() * message[state]);
         table[index].add(shares[state].value, shares[state].error);
       });
@@ -112,7 +112,7 @@ class Certificate {
       const auto scope = terms_.scope(term);
       for (std::int32_t axis = 0; axis < std::ssize(scope); ++axis) {
         best.assign(model.states(scope[axis]), kForbidden);
-        for_each_on_axis(terms_, {term, axis}, [&](std::size_t index, State state) {
+        terms_.fibres({term, axis}).for_each_entry([&](std::size_t index, std::size_t state) {
           best[state] = std::max(best[state], table[index].high());
         });
         const double top = std::ranges::max(best);

@@ -184,7 +184,7 @@ class Updater {
       if (terms_.scope(slot.term).size() > 2) {
         const float* entries = dual_.belief(slot.term);
         marginal.setConstant(terms_.model().states(variable), std::numeric_limits<float>::lowest());
-        for_each_on_axis(terms_, slot, [&](std::size_t index, State state) {
+        terms_.fibres(slot).for_each_entry([&](std::size_t index, State state) {
           marginal[state] = std::max(marginal[state], entries[index]);
         });
         return;
@@ -218,7 +218,7 @@ class Updater {
     const float* entries = dual_.belief(slot.term);
     const float coldness = 1 / temperature_;
     weights_.setZero(marginal.size());
-    for_each_on_axis(terms_, slot, [&](std::size_t index, State state) {
+    terms_.fibres(slot).for_each_entry([&](std::size_t index, State state) {
       const float exponent = (entries[index] - marginal[state]) * coldness;
       if (exponent > kNegligible) weights_[state] += exponent == 0 ? 1 : std::exp(exponent);
     });
@@ -233,7 +233,8 @@ class Updater {
     if constexpr (K == Eigen::Dynamic) {
       vector(dual_.message(slot), variable) += change;
       if (terms_.scope(slot.term).size() > 2) {
-        for_each_on_axis(terms_, slot, [&](auto index, State at) { entries[index] += change[at]; });
+        terms_.fibres(slot).for_each_entry(
+            [&](auto index, State at) { entries[index] += change[at]; });
         return;
       }
     } else {

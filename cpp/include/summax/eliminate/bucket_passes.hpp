@@ -9,15 +9,14 @@
 #include <span>
 #include <vector>
 
-#include "summax/eliminate/contract.hpp"
+#include "summax/eliminate/bucket_inputs.hpp"
 #include "summax/eliminate/scaling.hpp"
-#include "summax/order/mini_buckets.hpp"
 
 namespace summax::eliminate {
 
 class BucketPasses {
  public:
-  BucketPasses(const Model& model, MiniBuckets plan, std::span<const double> weights)
+  BucketPasses(const Model& model, BucketPlan plan, std::span<const double> weights)
       : model_(&model), plan_(std::move(plan)), contractor_(model), parts_(plan_.size()) {
     for (Var step = 0; step < model.variable_count(); ++step) {
       const Var variable = plan_.variable_at(step);
@@ -29,17 +28,18 @@ class BucketPasses {
         part.total_weight = weights.empty() ? 0 : weights[variable];
         part.splits = ids.size() > 1 ? 1 : 0;
         weighted_entries_ = std::max<double>(weighted_entries_, room_for_weighted(id));
-        for (const MessageId child : plan_.children(id)) part.splits += parts_[child].splits;
+        for (const MessageId child : plan_.part(id).children) part.splits += parts_[child].splits;
         if (part.splits == 0) continue;
-        context_entries_ += entry_count(model, plan_.separator(id));
-        matching_entries_ = std::max(matching_entries_, entry_count(model, plan_.separator(id)));
+        context_entries_ += entry_count(model, plan_.part(id).separator());
+        matching_entries_ =
+            std::max(matching_entries_, entry_count(model, plan_.part(id).separator()));
       }
       shift_entries_ += shared * ids.size();
       matching_entries_ = std::max(matching_entries_, shared * (ids.size() + 1));
     }
   }
 
-  [[nodiscard]] const MiniBuckets& plan() const { return plan_; }
+  [[nodiscard]] const BucketPlan& plan() const { return plan_; }
   [[nodiscard]] double forward_entries() const {
     return plan_.cost().stored + shift_entries_ + matching_entries_ + weighted_entries_;
   }
@@ -58,7 +58,7 @@ class BucketPasses {
           ids.size() > 1 ? model_->table_size(find_shared(plan_.variable_at(step))) : 0;
       for (const MessageId id : ids) {
         Tables& part = parts_[id];
-        part.size = model_->table_size(plan_.separator(id));
+        part.size = model_->table_size(plan_.part(id).separator());
         part.message = std::exchange(messages, messages + part.size);
         part.shift = std::exchange(shifts, shifts + shared);
         part.context = std::exchange(contexts, contexts + (part.splits > 0 ? part.size : 0));
@@ -83,9 +83,9 @@ class BucketPasses {
         double* message = &messages_[parts_[id].message];
         if (fresh_ || parts_[id].splits > 0) {
           gather_inputs(id, ids.size() > 1, false);
-          project(id, plan_.separator(id), message, budget);
+          project(id, plan_.part(id).separator(), message, budget);
         }
-        if (plan_.separator(id).empty()) total += *message;
+        if (plan_.part(id).separator().empty()) total += *message;
       }
     }
     fresh_ = false;
@@ -102,7 +102,7 @@ class BucketPasses {
       for (const MessageId id : ids) {
         if (parts_[id].splits == 0) continue;
         gather_inputs(id, ids.size() > 1, true);
-        for (const MessageId child : plan_.children(id)) {
+        for (const MessageId child : plan_.part(id).children) {
           if (parts_[child].splits > 0) send_context(id, child, budget);
         }
       }
@@ -143,10 +143,10 @@ class BucketPasses {
 
   Scope find_shared(Var variable) {
     const auto ids = plan_.parts(variable);
-    shared_.assign(plan_.scope(ids.front()).begin(), plan_.scope(ids.front()).end());
+    shared_.assign(plan_.part(ids.front()).scope.begin(), plan_.part(ids.front()).scope.end());
     for (const MessageId id : ids) {
-      std::erase_if(shared_,
-                    [&](Var other) { return std::ranges::count(plan_.scope(id), other) == 0; });
+      std::erase_if(
+          shared_, [&](Var other) { return std::ranges::count(plan_.part(id).scope, other) == 0; });
     }
     return shared_;
   }
@@ -155,7 +155,7 @@ class BucketPasses {
   [[nodiscard]] std::size_t room_for_weighted(MessageId id) const {
     std::size_t room = 0;
     if (!model_->has_weights()) return room;
-    for (const FactorId own : plan_.factors(id)) {
+    for (const FactorId own : plan_.part(id).factors) {
       const Factor factor = model_->factor(own);
       room += factor.weight == 1 ? 0 : factor.size();
     }
@@ -163,27 +163,22 @@ class BucketPasses {
   }
 
   void gather_inputs(MessageId id, bool with_shift, bool with_context) {
-    inputs_.clear();
-    for (const MessageId child : plan_.children(id)) {
-      inputs_.push_back({plan_.separator(child), message(child).data()});
-    }
-    weighted_.resize(room_for_weighted(id));
-    double* next = weighted_.data();
-    for (const FactorId own : plan_.factors(id)) {
+    inputs_.reset(room_for_weighted(id));
+    inputs_.add_messages(plan_, id, [&](MessageId child) { return message(child); });
+    for (const FactorId own : plan_.part(id).factors) {
       const Factor factor = model_->factor(own);
-      inputs_.push_back({factor.scope, factor.weight == 1 ? factor.table.data() : next});
-      for (std::size_t i = 0; factor.weight != 1 && i < factor.size(); ++i) *next++ = factor[i];
+      factor.weight == 1 ? inputs_.add(factor.scope, factor.table.data())
+                         : void(inputs_.add_copy(factor));
     }
-    if (with_shift) inputs_.push_back({shared_, &shifts_[parts_[id].shift]});
-    if (with_context && !contexts_.empty()) {
-      inputs_.push_back({plan_.separator(id), &contexts_[parts_[id].context]});
-    }
+    if (with_shift) inputs_.add(shared_, &shifts_[parts_[id].shift]);
+    if (with_context && !contexts_.empty())
+      inputs_.add(plan_.part(id).separator(), &contexts_[parts_[id].context]);
   }
 
   void project(MessageId id, Scope kept, double* result, Budget& budget) {
-    const Scope joint = plan_.scope(id);
+    const Scope joint = plan_.part(id).scope;
     contractor_.contract_logs(weight(id), joint.subspan(model_->states(joint[0]) == 1 ? 1 : 0),
-                              inputs_, kept, result, budget);
+                              inputs_.views(), kept, result, budget);
   }
 
   // Moves the shifts towards giving all parts one belief about the variables that they share.
@@ -215,12 +210,12 @@ class BucketPasses {
 
   void send_context(MessageId id, MessageId child, Budget& budget) {
     double* context = &contexts_[parts_[child].context];
-    project(id, plan_.separator(child), context, budget);
+    project(id, plan_.part(child).separator(), context, budget);
     double sharpness = weight(id) > 0 ? std::min(weight(child) / weight(id), kMaxSharpness) : 1;
     if (weight(child) == 0) {
       // Children that each took the whole belief would all correct the same disagreement.
       double splits = 0;
-      for (const MessageId other : plan_.children(id)) splits += parts_[other].splits;
+      for (const MessageId other : plan_.part(id).children) splits += parts_[other].splits;
       sharpness = std::sqrt(parts_[child].splits / splits);
     }
     const std::span<const double> sent = message(child);
@@ -235,10 +230,10 @@ class BucketPasses {
   // The variable's entropy given the separator: the rate at which the bound grows with the weight.
   double conditional_entropy(MessageId id, Budget& budget) {
     const double nudge = 1e-3 * weight(id);
-    const Scope separator = plan_.separator(id);
+    const Scope separator = plan_.part(id).separator();
     scratch_.resize(parts_[id].size);
     gather_inputs(id, true, false);
-    contractor_.contract_logs(weight(id) + nudge, plan_.scope(id), inputs_, separator,
+    contractor_.contract_logs(weight(id) + nudge, plan_.part(id).scope, inputs_.views(), separator,
                               scratch_.data(), budget);
     const auto value_with = [&](const double* sent) {
       const std::array<TableView, 2> inputs{
@@ -248,7 +243,7 @@ class BucketPasses {
       return value;
     };
     const double rate = (value_with(scratch_.data()) - value_with(message(id).data())) / nudge;
-    return rate > 0 ? std::min(rate, std::log(model_->states(plan_.scope(id)[0]))) : 0;
+    return rate > 0 ? std::min(rate, std::log(model_->states(plan_.part(id).scope[0]))) : 0;
   }
 
   // Moves weight to the parts in which it costs least.
@@ -266,7 +261,7 @@ class BucketPasses {
   }
 
   const Model* model_;
-  MiniBuckets plan_;
+  BucketPlan plan_;
   Contractor contractor_;
   std::vector<Tables> parts_;
   double shift_entries_ = 0;
@@ -279,8 +274,7 @@ class BucketPasses {
   Buffer<double> saved_shifts_;
   Buffer<double> contexts_;  // the backward messages
   Buffer<double> scratch_;
-  Buffer<double> weighted_;
-  std::vector<TableView> inputs_;
+  BucketInputs inputs_;
   std::vector<Var> shared_;
 };
 

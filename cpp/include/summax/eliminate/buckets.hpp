@@ -8,8 +8,8 @@
 #include <span>
 
 #include "summax/eliminate/bucket_passes.hpp"
+#include "summax/eliminate/descend.hpp"
 #include "summax/order/find_order.hpp"
-#include "summax/order/mini_buckets.hpp"
 
 namespace summax {
 
@@ -32,9 +32,9 @@ class Buckets {
   Buckets(const Model& model, const Order& order, const BucketOptions& options = {},
           Budget* budget = nullptr)
       : model_(&model),
-        passes_(model, MiniBuckets(model, order, options.max_table, budget), options.weights) {}
+        passes_(model, BucketPlan(model, order, options.max_table, budget), options.weights) {}
 
-  [[nodiscard]] const MiniBuckets& plan() const { return passes_.plan(); }
+  [[nodiscard]] const BucketPlan& plan() const { return passes_.plan(); }
   [[nodiscard]] const EliminationCost& cost() const { return plan().cost(); }
   [[nodiscard]] bool exact() const { return plan().exact(); }
   // What run() reserves, and what tighten() adds to that.
@@ -80,47 +80,28 @@ class Buckets {
 
   [[nodiscard]] MessageId message_count() const { return plan().size(); }
   [[nodiscard]] BucketMessage message(MessageId id) const {
-    const std::span<const Var> scope = plan().separator(id);
-    return {scope, passes_.message(id), plan().scope(id)[0], scope.empty() ? kNoVar : scope[0]};
+    const std::span<const Var> scope = plan().part(id).separator();
+    return {scope, passes_.message(id), plan().part(id).scope[0],
+            scope.empty() ? kNoVar : scope[0]};
   }
-  [[nodiscard]] auto messages_from(Var variable) const { return plan().parts(variable); }
-  [[nodiscard]] std::span<const MessageId> messages_into(Var variable) const {
-    return plan().messages_into(variable);
+  [[nodiscard]] auto tables() const {
+    return [this](MessageId id) { return passes_.message(id); };
   }
-  [[nodiscard]] std::span<const FactorId> factors_of(Var variable) const {
-    return plan().factors_of(variable);
-  }
-  [[nodiscard]] double message_at(MessageId id, std::span<const State> assignment) const {
-    return passes_.message(id)[model_->index(plan().separator(id), assignment)];
+  void score(Var variable, Assignment& assignment, std::vector<double>& scores) const {
+    score_bucket(*model_, plan(), tables(), variable, assignment, scores);
   }
 
-  // The sum of a bucket's factors and incoming messages. It reads the variable and later ones.
-  [[nodiscard]] double bucket_score(Var variable, std::span<const State> assignment) const {
-    double score = 0;
-    for (const FactorId id : factors_of(variable)) score += model_->entry(id, assignment);
-    for (const MessageId id : messages_into(variable)) score += message_at(id, assignment);
-    return score;
-  }
-
-  // Gives each variable, last first, its best state given the later ones. If exact(), the max
-  // variables attain value(). Summed variables get a likely state, which callers may ignore.
-  // With a budget, it may throw LimitReached.
+  // If exact(), the max variables attain value(). Summed variables get a likely state, which
+  // callers may ignore. With a budget, it may throw LimitReached.
   [[nodiscard]] Assignment decode(Budget* budget = nullptr) const {
-    Assignment assignment(model_->variable_count(), 0);
-    Pacer pace(budget);
-    for (Var step = model_->variable_count(); step-- > 0;) {
-      const Var variable = plan().variable_at(step);
-      pace(model_->states(variable));
-      State best = 0;
-      double best_score = kForbidden;
-      for (State state = 0; state < model_->states(variable); ++state) {
-        assignment[variable] = state;
-        const double score = bucket_score(variable, assignment);
-        if (score > best_score) std::tie(best, best_score) = std::pair(state, score);
-      }
-      assignment[variable] = best;
-    }
-    return assignment;
+    return descend(*model_, plan(), tables(), Assignment(model_->variable_count(), kNoState),
+                   budget);
+  }
+  // Runs an exact plan: a proved optimum, or a proof that there is none. Throws LimitReached.
+  Solution solve(Budget& budget) {
+    assert(exact());
+    run(budget);
+    return {decode(&budget), value_, value_, Status::exact};
   }
 
  private:
@@ -132,16 +113,5 @@ class Buckets {
   double value_ = kInfinity;
   double step_ = 0;  // 0 until the first tightening
 };
-
-// A proved optimum, or a proof that there is none. Throws LimitReached.
-inline Solution maximise_by_elimination(const Model& model, const Order& order, Budget& budget) {
-  Buckets buckets(model, order, {}, &budget);
-  buckets.run(budget);
-  Solution solution;
-  solution.assignment = buckets.decode(&budget);
-  solution.score = model.score(solution.assignment);
-  solution.prove();
-  return solution;
-}
 
 }  // namespace summax

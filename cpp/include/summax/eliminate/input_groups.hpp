@@ -8,11 +8,9 @@
 #include <span>
 #include <vector>
 
-#include "summax/model/model.hpp"
+#include "summax/model/table.hpp"
 
 namespace summax::eliminate {
-
-using Scope = std::span<const Var>;
 
 // A row-major table whose axes may come in any order.
 struct TableView {

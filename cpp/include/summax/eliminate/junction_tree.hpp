@@ -9,7 +9,7 @@
 #include <span>
 #include <vector>
 
-#include "summax/eliminate/contract.hpp"
+#include "summax/eliminate/bucket_inputs.hpp"
 #include "summax/eliminate/scaling.hpp"
 #include "summax/eliminate/spare_tables.hpp"
 #include "summax/eliminate/sum_schedule.hpp"
@@ -37,7 +37,7 @@ class JunctionTree {
       : model_(model),
         request_(request),
         budget_(budget),
-        tree_(model, order.require(), kInfinity, &budget),
+        tree_(model, order, kInfinity, &budget),
         schedule_(model, tree_, buckets_to_visit(), request.factor_beliefs),
         contractor_(model),
         nodes_(model.variable_count()) {}
@@ -153,32 +153,28 @@ class JunctionTree {
   Range load_factors(Var variable, AccurateSum& scale) {
     std::size_t size = 0;
     for (const FactorId id : tree_.factors(variable)) size += model_.table_size(model_.scope(id));
-    factors_.resize(size);
-    inputs_.clear();
+    inputs_.reset(size);
     Range product;
-    double* next = factors_.data();
     for (const FactorId id : tree_.factors(variable)) {
-      const Factor factor = model_.factor(id);
-      const std::span<double> copy(next, factor.size());
-      for (std::size_t i = 0; i < copy.size(); ++i) copy[i] = factor[i];
+      const std::span<double> copy = inputs_.add_copy(model_.factor(id));
       const Range range = range_of(copy, Form::logs, budget_);
       for (double& entry : copy) entry -= range.high;
       scale += range.high;
       product.low += range.low - range.high;
-      inputs_.push_back({factor.scope, std::exchange(next, next + copy.size())});
     }
     return product;
   }
   void finish_inputs(Var variable) {
-    rescale(factors_, Form::logs, nodes_[variable].form, 0, budget_);
-    tree_.for_each_child(variable, [&](Var child) {
-      inputs_.push_back({tree_.separator(child), nodes_[child].table.data()});
-    });
+    rescale(inputs_.copies(), Form::logs, nodes_[variable].form, 0, budget_);
+    const auto message = [&](MessageId id) {
+      return std::span(nodes_[tree_.variable_at(id)].table);
+    };
+    inputs_.add_messages(tree_, tree_.position(variable), message);
   }
   void send(Var variable) {
     finish_inputs(variable);
-    nodes_[variable].table =
-        project(nodes_[variable].form, tree_.scope(variable), inputs_, tree_.separator(variable));
+    nodes_[variable].table = project(nodes_[variable].form, tree_.scope(variable), inputs_.views(),
+                                     tree_.separator(variable));
   }
   Buffer<double> project(Form form, Scope joint, std::span<const TableView> inputs, Scope kept) {
     Buffer<double> result = spares_.take(model_.table_size(kept));
@@ -200,7 +196,7 @@ class JunctionTree {
     if (tree_.parent(variable) == kNoVar) {
       node.table[0] = node.form == Form::plain ? 1 / node.table[0] : -node.table[0];
     }
-    inputs_.push_back({tree_.separator(variable), node.table.data()});
+    inputs_.add(tree_.separator(variable), node.table.data());
 
     children_.clear();
     tree_.for_each_child(variable, [&](Var child) {
@@ -243,7 +239,7 @@ class JunctionTree {
         return project(form, source.scope, {&source, 1}, kept);
       }
     }
-    return project(form, tree_.scope(variable), inputs_, kept);
+    return project(form, tree_.scope(variable), inputs_.views(), kept);
   }
   void believe(Var variable, Scope kept) {
     beliefs_.push_back({kept, belief_over(variable, kept)});
@@ -274,15 +270,14 @@ class JunctionTree {
   const Model& model_;
   const SumRequest& request_;
   Budget& budget_;
-  BucketTree tree_;
+  BucketPlan tree_;
   SumSchedule schedule_;
   Contractor contractor_;
   std::vector<Node> nodes_;
   SpareTables spares_;
   AccurateSum total_;
   Sums sums_;
-  Buffer<double> factors_;
-  std::vector<TableView> inputs_;
+  BucketInputs inputs_;
   std::vector<Var> children_;
   std::vector<Belief> beliefs_;
 };

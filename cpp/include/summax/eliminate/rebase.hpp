@@ -6,8 +6,8 @@
 #include <stdexcept>
 #include <vector>
 
+#include "summax/eliminate/descend.hpp"
 #include "summax/model/swamping.hpp"
-#include "summax/order/bucket_tree.hpp"
 
 namespace summax {
 
@@ -19,7 +19,7 @@ class Rebaser {
   Rebaser(const Model& model, const Order& order, Budget& budget)
       : model_(model),
         memory_(budget, sizeof(double) * order.cost.work + sizeof(AccurateSum) * order.cost.stored),
-        tree_(model, order.require(), kInfinity, &budget),
+        tree_(model, order, kInfinity, &budget),
         pace_(&budget),
         messages_(model.variable_count()),
         assignment_(model.variable_count(), 0),
@@ -33,7 +33,7 @@ class Rebaser {
       const Var variable = tree_.variable_at(step);
       if (model_.states(variable) == 1) continue;
       eliminate(variable);
-      if (tree_.parent(variable) == kNoVar) shifted_.offset += messages_[variable][0];
+      if (tree_.parent(variable) == kNoVar) shifted_.offset += messages_[step][0];
     }
     return std::move(shifted_);
   }
@@ -46,13 +46,15 @@ class Rebaser {
     std::vector<Var> scope(separator.begin(), separator.end());
     scope.push_back(variable);
     double* loss = shifted_.model.new_factor(scope).data();
-    std::vector<AccurateSum> scores(model_.states(variable));
-    messages_[variable].resize(model_.table_size(separator));
+    std::vector<AccurateSum> scores;
+    const auto message = [&](MessageId id) { return std::span(messages_[id]); };
+    messages_[tree_.position(variable)].resize(model_.table_size(separator));
     for (const Var other : separator) assignment_[other] = 0;
-    for (AccurateSum& best : messages_[variable]) {
+    for (AccurateSum& best : message(tree_.position(variable))) {
+      pace_(tree_.factors(variable).size() * model_.states(variable));
+      score_bucket(model_, tree_, message, variable, assignment_, scores);
       best += kForbidden;
-      for (State state = 0; state < std::ssize(scores); ++state) {
-        const AccurateSum& score = scores[state] = score_of(variable, state);
+      for (const AccurateSum& score : scores) {
         if (is_possible(score) && (!is_possible(best) || score.minus(best) > 0)) best = score;
       }
       for (const AccurateSum& score : scores) {
@@ -64,25 +66,14 @@ class Rebaser {
       }
       model_.advance(separator, assignment_);
     }
-    tree_.for_each_child(variable, [&](Var child) { messages_[child] = {}; });
-  }
-
-  AccurateSum score_of(Var variable, State state) {
-    pace_(tree_.factors(variable).size());
-    assignment_[variable] = state;
-    AccurateSum score;
-    for (const FactorId id : tree_.factors(variable)) score += model_.entry(id, assignment_);
-    tree_.for_each_child(variable, [&](Var child) {
-      score += messages_[child][model_.index(tree_.separator(child), assignment_)];
-    });
-    return score;
+    for (const MessageId id : tree_.messages_into(variable)) messages_[id] = {};
   }
 
   static bool is_possible(const AccurateSum& score) { return score.value() > kForbidden; }
 
   const Model& model_;
   Budget::Reservation memory_;
-  BucketTree tree_;
+  BucketPlan tree_;
   Pacer pace_;
   std::vector<std::vector<AccurateSum>> messages_;
   Assignment assignment_;

@@ -82,9 +82,9 @@ inline SumResult simplify_and_sum(const Model& model, std::optional<Pruned> prun
   };
   if (pruned) adopt(std::move(pruned->model));
   Lists<State> kept;
-  if (Domains domains(current()); !domains.propagate(budget)) {
+  if (Domains domains(current(), budget); !domains.propagate()) {
     return {};
-  } else if (domains.removed() > 0) {
+  } else if (domains.mark() > 0) {
     kept = possible_states(current(), domains);
     adopt(restrict_states(current(), kept, budget));
   }

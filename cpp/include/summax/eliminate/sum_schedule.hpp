@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "summax/order/bucket_tree.hpp"
+#include "summax/order/bucket_plan.hpp"
 
 namespace summax::eliminate {
 
@@ -17,7 +17,7 @@ inline constexpr std::size_t kMaxDirectProjections = 3;
 class SumSchedule {
  public:
   // `visited` flags the buckets of the backward pass, and holds the ancestors of each.
-  SumSchedule(const Model& model, const BucketTree& tree, std::vector<std::uint8_t> visited,
+  SumSchedule(const Model& model, const BucketPlan& tree, std::vector<std::uint8_t> visited,
               bool factor_beliefs)
       : model_(model), tree_(tree), visited_(std::move(visited)), factor_beliefs_(factor_beliefs) {
     choose_checkpoints(0);
@@ -125,7 +125,7 @@ class SumSchedule {
   }
 
   const Model& model_;
-  const BucketTree& tree_;
+  const BucketPlan& tree_;
   std::vector<std::uint8_t> visited_;
   std::vector<std::uint8_t> kept_;  // past the forward step of the parent
   bool factor_beliefs_;

@@ -74,7 +74,7 @@ struct Component {
   [[nodiscard]] std::vector<FactorId> touching(const VariableSet& set) const {
     std::vector<FactorId> factors;
     packing.for_each(set, [&](Var variable) {
-      factors.insert(factors.end(), incidence[variable].begin(), incidence[variable].end());
+      std::ranges::copy(graph.factors_of(variable), std::back_inserter(factors));
     });
     sort_distinct(factors);
     return factors;
@@ -84,8 +84,8 @@ struct Component {
   std::span<const Var> originals;  // each variable's number in the whole model
   TieRule ties;
   Budget& budget;
-  Incidence incidence = incidence_of(model);
-  Lists<Var> neighbours = neighbours_of(model, incidence);
+  FactorGraph graph{model};
+  Lists<Var> neighbours = graph.neighbours().sorted();
   Packing packing{model, neighbours};
   Orbits orbits{model};
   std::vector<Term> terms;

@@ -97,7 +97,7 @@ class Conditioning {
       if (row[word] == rival[word]) continue;
       const Word changes = (row[word] ^ rival[word]) & table_.interior.mask(parts[word].word);
       component_.packing.for_each({parts[word].word, changes}, [&](Var changed) {
-        for (const FactorId id : component_.incidence[changed]) {
+        for (const FactorId id : component_.graph.factors_of(changed)) {
           add_factor(component_.terms[id].factor, changed);
         }
       });

@@ -66,7 +66,7 @@ class Run {
       }
     } catch (const LimitReached& limit) {
       result_.optima = {};
-      climb(model_, incidence_, best.assignment);
+      climb(graph_, best.assignment);
       best.score = model_.score(best.assignment);
       best.bound = std::max(best.score, bound());
       best.status = limit.status;
@@ -87,8 +87,7 @@ class Run {
     for (std::size_t index = 0; index < components.size(); ++index) {
       budget_.check();
       const Budget::Reservation copy = budget_.reserve(bytes_for(components[index]));
-      Model part =
-          extract(model_, incidence_, components[index], result_.best.assignment, &budget_);
+      Model part = extract(graph_, components[index], result_.best.assignment, &budget_);
       budget_.check();
       const Component component(std::move(part), components[index], ties_, budget_);
       const std::optional<Table> optima = solve(component);
@@ -109,7 +108,7 @@ class Run {
     double bytes = 0;
     for (const Var variable : variables) {
       bytes += 64;
-      for (const FactorId id : incidence_[variable]) {
+      for (const FactorId id : graph_.factors_of(variable)) {
         const Factor factor = model_.factor(id);
         const std::size_t entries = factor.shared ? 0 : factor.size();
         bytes += static_cast<double>(2 * sizeof(Term) + sizeof(double) * entries) /
@@ -167,7 +166,7 @@ class Run {
   Schedule& schedule_;
   Budget& budget_;
   TieRule ties_;
-  Incidence incidence_ = incidence_of(model_);
+  FactorGraph graph_{model_};
   AccurateSum bound_;     // the factors' maxima, less what the tables have ruled out
   double magnitude_ = 0;  // the sum of the factors'
   Result result_;

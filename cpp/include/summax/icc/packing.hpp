@@ -9,6 +9,7 @@
 #include <span>
 #include <vector>
 
+#include "summax/base/breadth_first.hpp"
 #include "summax/base/lists.hpp"
 #include "summax/model/model.hpp"
 
@@ -108,12 +109,12 @@ class Packing {
       return static_cast<int>(std::bit_width<unsigned>(model.states(variable) - 1));
     };
     const auto place = [&](Var variable) {
-      if (fields_[variable].word >= 0 || used + width(variable) > kWordBits) return;
+      if (fields_[variable].word >= 0 || used + width(variable) > kWordBits) return false;
       const auto word = static_cast<std::int32_t>(owners_.size() / kWordBits - 1);
       fields_[variable] = {word, used, ((Word{1} << width(variable)) - 1) << used};
       std::fill_n(owners_.end() - kWordBits + used, width(variable), variable);
       used += width(variable);
-      patch.push_back(variable);
+      return true;
     };
     for (Var seed = 0; seed < model.variable_count(); ++seed) {
       if (fields_[seed].word >= 0) continue;
@@ -122,10 +123,8 @@ class Packing {
         used = 0;
       }
       patch.clear();
-      place(seed);
-      for (std::size_t next = 0; next < patch.size(); ++next) {
-        for (const Var other : neighbours[patch[next]]) place(other);
-      }
+      breadth_first(seed, patch, place,
+                    [&](Var from, auto reach) { std::ranges::for_each(neighbours[from], reach); });
     }
   }
 

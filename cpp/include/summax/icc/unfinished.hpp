@@ -40,18 +40,20 @@ inline double adopt_best_rows(const Component& component, std::span<const Table>
 }
 
 // Iterated conditional modes. Breaking fewer hard zeros comes before a higher score.
-inline void climb(const Model& model, const Incidence& incidence, std::span<State> assignment) {
+inline void climb(const FactorGraph& graph, std::span<State> assignment) {
+  const Model& model = graph.model();
   // The budget has run out by now, so the work is fixed: about this many lookups.
   double lookups = 4e6;
   for (bool moved = true; moved;) {
     moved = false;
     for (Var variable = 0; variable < model.variable_count(); ++variable) {
-      lookups -= model.states(variable) * static_cast<double>(1 + incidence[variable].size());
+      lookups -=
+          model.states(variable) * static_cast<double>(1 + graph.factors_of(variable).size());
       if (lookups < 0) return;
       const auto merit = [&](State state) {
         assignment[variable] = state;
         std::pair<int, double> total;
-        for (const FactorId id : incidence[variable]) {
+        for (const FactorId id : graph.factors_of(variable)) {
           const double entry = model.entry(id, assignment);
           if (entry == kForbidden) {
             --total.first;

@@ -21,7 +21,7 @@ inline std::optional<Solution> eliminate_if_cheap(const Model& model, Query quer
     return std::nullopt;
   }
   std::optional<Solution> exact;
-  unless_out_of_memory([&] { exact = eliminate_in_order(model, query, order, budget); });
+  unless_out_of_memory([&] { exact = sum_then_max(model, query, order).solve(budget); });
   return exact;
 }
 
@@ -54,8 +54,8 @@ inline Attempt solve_simplified(const Model& model, Query query, const MapSolver
   constexpr double kTinyTable = 1 << 10;
   if (auto exact = eliminate_if_cheap(model, query, kTinyTable, budget))
     return {{*exact, true, {}}};
-  Domains domains(model);
-  if (!domains.propagate(budget)) return {{{{}, kForbidden, kForbidden, Status::exact}, true, {}}};
+  Domains domains(model, budget);
+  if (!domains.propagate()) return {{{{}, kForbidden, kForbidden, Status::exact}, true, {}}};
   const Lists<State> kept = possible_states(model, domains);
   const Problem simple = simplify(restrict_states(model, kept, budget), query, budget);
   const auto memory = budget.reserve(simple.model.bytes());

@@ -24,13 +24,13 @@ inline std::vector<Var> grow_ball(const Scorer& scorer, Var centre, std::size_t 
     frontier.pop();
     ball.push_back(variable);
     // A hub shows a sample of its factors, so that a ball costs no more than its size.
-    const std::span<const FactorId> factors = scorer.incidence()[variable];
+    const std::span<const FactorId> factors = scorer.graph().factors_of(variable);
     const std::size_t first = random.below(factors.size());
     for (std::size_t each = 0; each < std::min(factors.size(), 8 * size); ++each) {
       for (const Var other : scorer.model().scope(factors[(first + each) % factors.size()])) {
         if (scorer.model().states(other) == 1 || !seen.insert(other).second) continue;
         const double step =
-            std::pow(scorer.incidence()[other].size(), aversion) * random.uniform(0.1, 1);
+            std::pow(scorer.graph().factors_of(other).size(), aversion) * random.uniform(0.1, 1);
         frontier.emplace(nearness - step, other);
       }
     }
@@ -54,8 +54,7 @@ inline Block block_over(const Scorer& scorer, std::vector<Var> variables) {
 inline Block window(const Scorer& scorer, std::vector<Var> variables, const Assignment& states,
                     Budget& budget) {
   Block block = block_over(scorer, std::move(variables));
-  block.problem.model =
-      extract(scorer.model(), scorer.incidence(), block.variables, states, &budget);
+  block.problem.model = extract(scorer.graph(), block.variables, states, &budget);
   return block;
 }
 
@@ -69,7 +68,7 @@ inline std::optional<Block> closure(Scorer& scorer, std::span<const Var> maximis
   std::vector<FactorId> factors;
   std::unordered_set<Var> reached;
   for (const Var variable : maximised) {
-    for (const FactorId id : scorer.incidence()[variable]) {
+    for (const FactorId id : scorer.graph().factors_of(variable)) {
       factors.push_back(id);
       Var bucket = sums.home(id);
       if (scorer.query()[bucket] != 0 || model.states(bucket) == 1) continue;

@@ -55,7 +55,7 @@ class Bounds {
 
   void close_gap(double effort) {
     if (!buckets_ || !standing_.scorer.exact() || is_huge()) return;
-    const BucketTree tree(model_, order_->variables, kInfinity, &budget_);
+    const BucketPlan tree(model_, *order_, kInfinity, &budget_);
     BranchAndBound search(standing_.scorer, tree, *buckets_, budget_);
     search.improve(standing_.best, effort / 2);
     standing_.record();

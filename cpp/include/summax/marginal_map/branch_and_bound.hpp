@@ -15,7 +15,7 @@ namespace summax::marginal {
 class BranchAndBound {
  public:
   // The scorer must be exact. It is left at no particular states.
-  BranchAndBound(Scorer& scorer, const BucketTree& tree, const Buckets& buckets, Budget& budget)
+  BranchAndBound(Scorer& scorer, const BucketPlan& tree, const Buckets& buckets, Budget& budget)
       : scorer_(scorer),
         model_(scorer.model()),
         tree_(tree),
@@ -226,24 +226,18 @@ class BranchAndBound {
 
   // Closed subtrees take their best states given the open ones.
   Assignment completed() {
-    std::vector<std::uint8_t> open(model_.variable_count(), 0);
-    for (const Node& node : nodes_ | std::views::drop(1)) open[node.variable] = 1;
-    Assignment states = assignment_;
-    for (Var step = model_.variable_count(); step-- > 0;) {
-      const Var variable = tree_.variable_at(step);
-      if (open[variable] != 0 || scorer_.query()[variable] == 0) continue;
-      states[variable] =
-          std::ranges::max(std::views::iota(0, model_.states(variable)), {}, [&](State state) {
-            states[variable] = state;
-            return buckets_.bucket_score(variable, states);
-          });
+    Assignment states(model_.variable_count(), kNoState);
+    for (const Node& node : nodes_ | std::views::drop(1))
+      states[node.variable] = assignment_[node.variable];
+    for (Var variable = 0; variable < model_.variable_count(); ++variable) {
+      if (scorer_.query()[variable] == 0) states[variable] = assignment_[variable];
     }
-    return states;
+    return descend(model_, buckets_.plan(), buckets_.tables(), std::move(states));
   }
 
   Scorer& scorer_;
   const Model& model_;
-  const BucketTree& tree_;
+  const BucketPlan& tree_;
   const Buckets& buckets_;
   Budget& budget_;
   std::vector<Node> nodes_;

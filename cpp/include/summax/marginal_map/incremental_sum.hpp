@@ -55,17 +55,17 @@ class IncrementalSum {
   static constexpr double kBucketWork = 64;
 
   // `shape` is the model given any states of the query, and `order` is one of its orders.
-  IncrementalSum(const Model& model, const Incidence& incidence, Model shape, const Order& order,
-                 Budget& budget)
-      : model_(model),
-        incidence_(incidence),
+  IncrementalSum(const FactorGraph& graph, Model shape, const Order& order, Budget& budget)
+      : graph_(graph),
+        model_(graph.model()),
         shape_(std::move(shape)),
-        tree_(shape_, by_component(order.variables), kInfinity, &budget),
+        tree_(shape_, by_component(order), kInfinity, &budget),
         reservation_(budget, bytes(shape_, order.cost)),
         contractor_(shape_),
-        assignment_(model.variable_count(), 0),
-        homes_(model.factor_count()),
-        terms_(model.variable_count()) {
+        assignment_(model_.variable_count(), 0),
+        homes_(model_.factor_count()),
+        terms_(model_.variable_count()) {
+    const Model& model = model_;
     factors_ = Lists<FactorId>::grouped(model.variable_count(), [&](auto emit) {
       for (FactorId id = 0; id < model.factor_count(); ++id) {
         if (!model.scope(id).empty()) emit(homes_[id] = home_of(id), id);
@@ -84,7 +84,7 @@ class IncrementalSum {
     for (Var each = 0; each < model.variable_count(); ++each)
       room = std::max(room, room_for_slices(each));
     reservation_.grow(sizeof(double) * static_cast<double>(room));
-    slices_.resize(room);
+    inputs_.reset(room);
     entries_.resize(starts_.back());
     computed_.assign(model.variable_count(), 0);
   }
@@ -95,7 +95,7 @@ class IncrementalSum {
     return sizeof(double) * shape.stored_entries() + sizeof(double) * (cost.stored + cost.largest);
   }
 
-  [[nodiscard]] const BucketTree& tree() const { return tree_; }
+  [[nodiscard]] const BucketPlan& tree() const { return tree_; }
   [[nodiscard]] const Assignment& assignment() const { return assignment_; }
   // The work done so far, and what computing a variable's bucket adds to it.
   [[nodiscard]] double work() const { return work_; }
@@ -105,14 +105,18 @@ class IncrementalSum {
   // The variable whose bucket holds a factor: a summed one if the factor has any.
   [[nodiscard]] Var home(FactorId id) const { return homes_[id]; }
   // Up to date after value(), and right up to a constant.
+  [[nodiscard]] auto tables() const {
+    return [this](MessageId id) {
+      return std::span(entries_).subspan(starts_[id], starts_[id + 1] - starts_[id]);
+    };
+  }
   [[nodiscard]] std::span<const double> message(Var variable) const {
-    const Var step = tree_.position(variable);
-    return {entries_.data() + starts_[step], entries_.data() + starts_[step + 1]};
+    return tables()(tree_.position(variable));
   }
 
   void set(Var query_variable, State state) {
     if (std::exchange(assignment_[query_variable], state) == state) return;
-    for (const FactorId id : incidence_[query_variable]) make_stale(homes_[id]);
+    for (const FactorId id : graph_.factors_of(query_variable)) make_stale(homes_[id]);
   }
 
   // The log of the whole sum. Throws LimitReached, and can be called again afterwards.
@@ -128,33 +132,26 @@ class IncrementalSum {
   // The query's states, and for each summed variable in turn its likeliest. Call value() first.
   [[nodiscard]] Assignment likely_states() const {
     Assignment states = assignment_;
-    std::vector<double> scores;
-    for (Var step = model_.variable_count(); step-- > 0;) {
-      const Var variable = tree_.variable_at(step);
-      if (shape_.states(variable) == 1) continue;
-      scores.assign(shape_.states(variable), 0);
-      for (State& state = states[variable] = 0; state < std::ssize(scores); ++state) {
-        for (const FactorId id : factors_[variable]) scores[state] += model_.entry(id, states);
-        tree_.for_each_child(variable, [&](Var child) {
-          scores[state] += message(child)[shape_.index(tree_.separator(child), states)];
-        });
-      }
-      states[variable] = static_cast<State>(std::ranges::max_element(scores) - scores.begin());
-    }
-    return states;
+    for (Var each = 0; each < model_.variable_count(); ++each) states[each] = held(each);
+    return descend(model_, tree_, tables(), std::move(states));
   }
 
  private:
+  [[nodiscard]] State held(Var variable) const {
+    return shape_.states(variable) == 1 ? assignment_[variable] : kNoState;
+  }
+
   // The same order with each component in one run of steps, which ranges_ notes.
-  std::vector<Var> by_component(std::vector<Var> order) {
+  Order by_component(Order order) {
     const Lists<Var> components = components_of(shape_);
-    ranges_.resize(order.size());
+    ranges_.resize(order.variables.size());
     for (std::size_t each = 0; each < components.size(); ++each) {
       for (const Var variable : components[each]) {
         ranges_[variable] = {components.start(each), components.start(each + 1)};
       }
     }
-    std::ranges::stable_sort(order, {}, [&](Var variable) { return ranges_[variable].first; });
+    std::ranges::stable_sort(order.variables, {},
+                             [&](Var variable) { return ranges_[variable].first; });
     return order;
   }
 
@@ -193,7 +190,7 @@ class IncrementalSum {
     gather_inputs(variable, budget);
     const std::size_t size = message(variable).size();
     if (fresh_.size() < size) fresh_.resize(size);
-    contractor_.contract_logs(1, tree_.scope(variable), inputs_, tree_.separator(variable),
+    contractor_.contract_logs(1, tree_.scope(variable), inputs_.views(), tree_.separator(variable),
                               fresh_.data(), budget);
     const eliminate::Entries fresh(fresh_.data(), size);
     const double top = fresh.maxCoeff();
@@ -212,39 +209,24 @@ class IncrementalSum {
   }
 
   void gather_inputs(Var variable, Budget& budget) {
-    inputs_.clear();
-    tree_.for_each_child(variable, [&](Var child) {
-      inputs_.push_back({tree_.separator(child), message(child).data()});
-    });
+    inputs_.reset(room_for_slices(variable));
+    inputs_.add_messages(tree_, tree_.position(variable), tables());
     Pacer pace(&budget);
-    double* next = slices_.data();
     for (const FactorId id : factors_[variable]) {
-      inputs_.push_back({shape_.scope(id), next});
-      slice(model_.factor(id), 0, 0, next);
-      pace(next - inputs_.back().entries);
+      const Factor factor = model_.factor(id);
+      const auto copy = inputs_.add_copy(shape_.scope(id), shape_.table_size(shape_.scope(id)));
+      slice_.hold(model_, factor.scope, [&](Var each) { return held(each); })
+          .for_each(
+              [&, next = copy.data()](std::size_t index) mutable { *next++ = factor[index]; });
+      pace(copy.size());
     }
   }
 
-  // Writes the entries that agree with the query's states.
-  void slice(const Factor& factor, std::size_t axis, std::size_t index, double*& next) const {
-    for (; axis < factor.arity() && shape_.states(factor.scope[axis]) == 1; ++axis) {
-      index = index * model_.states(factor.scope[axis]) + assignment_[factor.scope[axis]];
-    }
-    if (axis == factor.arity()) {
-      *next++ = factor[index];
-      return;
-    }
-    const State states = model_.states(factor.scope[axis]);
-    for (State state = 0; state < states; ++state) {
-      slice(factor, axis + 1, index * states + state, next);
-    }
-  }
-
+  const FactorGraph& graph_;
   const Model& model_;
-  const Incidence& incidence_;
   Model shape_;
   std::vector<std::pair<Var, Var>> ranges_;  // by variable: the steps of its component
-  BucketTree tree_;
+  BucketPlan tree_;
   Budget::Reservation reservation_;
   eliminate::Contractor contractor_;
   Assignment assignment_;
@@ -258,8 +240,8 @@ class IncrementalSum {
   std::vector<std::size_t> starts_{0};
   Buffer<double> entries_;
   Buffer<double> fresh_;
-  Buffer<double> slices_;
-  std::vector<eliminate::TableView> inputs_;
+  Slice slice_;
+  eliminate::BucketInputs inputs_;
   double work_ = 0;
 };
 

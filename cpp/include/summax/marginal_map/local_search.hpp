@@ -89,9 +89,8 @@ inline void fuse(LocalSearch& search, const Assignment& other) {
   std::vector<std::uint8_t> near(model.variable_count(), 0);
   for (const Change& change : search.move_to(other, scorer.variables())) {
     near[change.variable] = 1;
-    for (const FactorId id : scorer.incidence()[change.variable]) {
-      for (const Var each : model.scope(id)) near[each] |= scorer.query()[each] == 0 ? 1 : 0;
-    }
+    scorer.graph().for_each_neighbour(
+        change.variable, [&](Var each) { near[each] |= scorer.query()[each] == 0 ? 1 : 0; });
   }
   const Lists<Var> clusters = components_of(model, [&](Var each) { return near[each] != 0; });
   for (std::size_t each = 0; each < clusters.size(); ++each) {

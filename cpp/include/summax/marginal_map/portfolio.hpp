@@ -176,7 +176,7 @@ class Portfolio {
   // Annealing of all the variables drifts towards states with many good completions.
   void anneal() {
     if (!best_.possible() || !scorer_.exact()) return;
-    const Terms terms(model_, &budget_);
+    const Terms terms(scorer_.graph(), &budget_);
     Annealer annealer(terms, budget_);
     const double sweeps = effort_ * kNanosecondsPerEntry / annealer.sweep_work();
     const double length = std::max(3 * std::sqrt(sweeps),
@@ -201,14 +201,13 @@ class Portfolio {
   // finds the few assignments that pay none of them.
   void backtrack() {
     if (!best_.possible() || model_.factor_count() >= kManyFactors || !scorer_.exact()) return;
-    const auto memory = budget_.reserve(2 * model_.unshared_bytes());
     scorer_.load(best_.assignment);
     const Assignment guide = scorer_.likely_states();
     const double floor = (model_.score(guide) + trivial_bound(model_)) / 2;
-    Backtracker search(model_, floor, failures_);
+    Backtracker search(model_, floor, failures_, budget_);
     if (!search.has_constraints()) return;
     Assignment found;
-    search.run(guide, effort_ * kNanosecondsPerEntry, budget_, [&](Assignment states) {
+    search.run(guide, effort_ * kNanosecondsPerEntry, [&](Assignment states) {
       found = std::move(states);
       return model_.score(found) + scorer_.rounding_of(floor);
     });

@@ -13,14 +13,13 @@ namespace summax::marginal {
 class Term {
  public:
   Term(const Model& model, const Factor& table, Var along) : table_(table) {
-    std::size_t stride = 1;
-    for (const Var variable : table.scope | std::views::reverse) {
+    for (const Var variable : table.scope) {
+      const std::size_t stride = Fibres::along(model, table.scope, variable).stride;
       if (variable == along) {
         step_ = stride;
       } else {
         axes_.emplace_back(variable, static_cast<std::uint32_t>(stride));
       }
-      stride *= model.states(variable);
     }
   }
 
@@ -54,7 +53,7 @@ class PseudoTree {
   static constexpr int kMaxHeight = 2000;  // keeps the search's recursion within a small stack
 
   // `buckets` has been run, on the order of `tree`.
-  PseudoTree(const Model& model, Query query, const BucketTree& tree, const Buckets& buckets)
+  PseudoTree(const Model& model, Query query, const BucketPlan& tree, const Buckets& buckets)
       : model_(model),
         query_(query),
         tree_(tree),
@@ -65,7 +64,7 @@ class PseudoTree {
     for (Var step = 0; step < model.variable_count(); ++step) {
       const Var variable = tree.variable_at(step);
       const Var parent = tree.parent(variable);
-      open_[variable] |= buckets.messages_from(variable).size() > 1 ? 1 : 0;
+      open_[variable] |= buckets.plan().parts(variable).size() > 1 ? 1 : 0;
       if (heights[variable] > kMaxHeight) return;
       if (parent == kNoVar) {
         roots.push_back(variable);
@@ -102,7 +101,7 @@ class PseudoTree {
       }
       for (const Var child : children) {
         if (open_[child] == 0) {
-          node.terms.push_back(term_of(buckets_.messages_from(child).front(), variable));
+          node.terms.push_back(term_of(buckets_.plan().parts(child).front(), variable));
           continue;
         }
         std::vector<Var> below;
@@ -133,7 +132,7 @@ class PseudoTree {
 
   const Model& model_;
   Query query_;
-  const BucketTree& tree_;
+  const BucketPlan& tree_;
   const Buckets& buckets_;
   std::vector<std::uint8_t> open_;
   std::vector<int> node_of_;

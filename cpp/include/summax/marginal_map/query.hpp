@@ -83,16 +83,5 @@ inline Buckets sum_then_max(const Model& model, Query query, const Order& order,
   return {model, order, {.weights = weights_of(query), .max_table = max_table}};
 }
 
-// A proved optimum, or a proof that there is none. Throws LimitReached.
-inline Solution eliminate_in_order(const Model& model, Query query, const Order& order,
-                                   Budget& budget) {
-  Buckets buckets = sum_then_max(model, query, order);
-  Solution solution;
-  solution.score = buckets.run(budget);
-  solution.assignment = buckets.decode(&budget);
-  solution.prove();
-  return solution;
-}
-
 }  // namespace marginal
 }  // namespace summax

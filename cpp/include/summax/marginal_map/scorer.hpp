@@ -16,7 +16,7 @@ class Scorer {
       : model_(model),
         query_(query),
         budget_(budget),
-        incidence_(incidence_of(model)),
+        graph_(model),
         variables_(variables_where(model, query, true)),
         allowance_(model),
         states_(model.variable_count(), 0) {
@@ -28,15 +28,14 @@ class Scorer {
     work_ = std::max(order.cost.work + overhead, sweep_work_);
     if (order.found && order.cost.work <= std::max(max_work, overhead) &&
         IncrementalSum::bytes(shape, order.cost) <= budget.memory_left() * 0.75) {
-      unless_out_of_memory(
-          [&] { tree_.emplace(model, incidence_, std::move(shape), order, budget); });
+      unless_out_of_memory([&] { tree_.emplace(graph_, std::move(shape), order, budget); });
     }
     if (!tree_) work_ = kBetheSweeps * sweep_work_;
   }
 
   [[nodiscard]] const Model& model() const { return model_; }
   [[nodiscard]] Query query() const { return query_; }
-  [[nodiscard]] const Incidence& incidence() const { return incidence_; }
+  [[nodiscard]] const FactorGraph& graph() const { return graph_; }
   // The query's variables that have a choice.
   [[nodiscard]] const std::vector<Var>& variables() const { return variables_; }
   [[nodiscard]] bool exact() const { return tree_.has_value(); }
@@ -119,7 +118,7 @@ class Scorer {
   Query query_;
   Budget& budget_;
   Budget unlimited_{{.threads = 1, .seed = budget_.seed()}};  // for work that is known to be brief
-  Incidence incidence_;
+  FactorGraph graph_;
   std::vector<Var> variables_;
   Allowance allowance_;
   std::optional<IncrementalSum> tree_;

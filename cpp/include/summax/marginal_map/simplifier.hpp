@@ -113,10 +113,9 @@ class Simplifier {
   // Tests each run of entries that differ only along `axis`, in row-major order.
   template <class Test>
   bool all_lines(const Table& table, std::size_t axis, Test test) const {
-    const eliminate::Fibres lines(model_, {table.scope, table.entries, 1, {}, false},
-                                  table.scope[axis]);
+    const Fibres lines(model_, table.scope, axis);
     return lines.all([&](std::size_t first) {
-      return test(Line(&table.entries[first], lines.states, Eigen::InnerStride<>(lines.after)));
+      return test(Line(&table.entries[first], lines.states, Eigen::InnerStride<>(lines.stride)));
     });
   }
 
@@ -158,11 +157,12 @@ class Simplifier {
     const std::size_t size = model_.table_size(joint.subspan(1));
     reservation_.grow(bytes(size));
     Table result{{joint.begin() + 1, joint.end()}, std::vector<double>(size)};
-    std::vector<eliminate::TableView> inputs;
+    eliminate::BucketInputs inputs;
     for (const std::size_t id : holders_[joint[0]]) {
-      inputs.push_back({tables_[id].scope, tables_[id].entries.data()});
+      inputs.add(tables_[id].scope, tables_[id].entries.data());
     }
-    contractor_.contract_logs(1, joint, inputs, result.scope, result.entries.data(), budget_);
+    contractor_.contract_logs(1, joint, inputs.views(), result.scope, result.entries.data(),
+                              budget_);
     for (const std::size_t id : holders_[joint[0]]) {
       for (const Var variable : tables_[id].scope) --degrees_[variable];
       reservation_.grow(-bytes(tables_[id].entries.size()));
@@ -187,7 +187,7 @@ class Simplifier {
 // For each summed variable, the size of the table over the query that summing its component leaves.
 inline std::vector<double> remainder_sizes(const Problem& problem) {
   const Model& model = problem.model;
-  const Incidence incidence = incidence_of(model);
+  const FactorGraph graph(model);
   const Lists<Var> components =
       components_of(model, [&](Var each) { return problem.query[each] == 0; });
   std::vector<double> sizes(model.variable_count(), 0);
@@ -195,13 +195,11 @@ inline std::vector<double> remainder_sizes(const Problem& problem) {
   for (std::size_t each = 0; each < components.size(); ++each) {
     double size = 1;
     for (const Var variable : components[each]) {
-      for (const FactorId id : incidence[variable]) {
-        for (const Var other : model.scope(id)) {
-          if (problem.query[other] != 0 && std::exchange(seen_from[other], each) != each) {
-            size *= model.states(other);
-          }
+      graph.for_each_neighbour(variable, [&](Var other) {
+        if (problem.query[other] != 0 && std::exchange(seen_from[other], each) != each) {
+          size *= model.states(other);
         }
-      }
+      });
     }
     for (const Var variable : components[each]) sizes[variable] = size;
   }

@@ -28,7 +28,7 @@ inline BlockAnswer solve_block(const Problem& block, Assignment states, double a
 
   best.score = scorer.score(states);
   best.assignment = std::move(states);
-  const BucketTree tree(model, order);
+  const BucketPlan tree(model, order);
   BranchAndBound search(scorer, tree, buckets, budget);
   search.improve(best, kOverrun * aim);
   return {std::move(best.assignment), search.work_done() + buckets.cost().work / 4};

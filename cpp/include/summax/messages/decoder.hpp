@@ -7,9 +7,9 @@
 #include <optional>
 #include <vector>
 
-#include "summax/messages/link_domains.hpp"
 #include "summax/messages/state.hpp"
 #include "summax/messages/traversal.hpp"
+#include "summax/model/domains.hpp"
 
 namespace summax::messages {
 
@@ -50,13 +50,13 @@ class Decoder {
 
   // Depth-first search under arc consistency. A variable that met a contradiction goes next until
   // it is fixed, which leads straight back to the choice at fault.
-  Decoding search(std::span<const Var> order, Budget& budget) {
+  Decoding search(std::span<const Var> order, Budget& budget) try {
     struct Choice {
       Var variable;
       std::size_t mark;
       std::size_t place;
     };
-    LinkDomains& domains = domains_.emplace(graph_, budget);
+    Domains& domains = domains_.emplace(graph_.model, budget, kGraceEntries);
     if (!domains.propagate()) return Decoding::impossible;
     std::vector<Choice> choices;
     std::size_t patience = kPatience;
@@ -67,7 +67,8 @@ class Decoder {
       const Var variable = culprit == kNoVar ? order[place] : culprit;
       choices.push_back({variable, domains.mark(), place});
       assignment_[variable] = choose(variable);
-      bool consistent = domains.fix(variable, assignment_[variable]);
+      domains.assign(variable, assignment_[variable]);
+      bool consistent = domains.propagate();
       culprit = consistent ? kNoVar : variable;
       for (; !consistent; choices.pop_back()) {
         if (choices.empty()) return Decoding::impossible;
@@ -75,15 +76,17 @@ class Decoder {
         const Choice& last = choices.back();
         domains.undo(last.mark);
         place = last.place;
-        consistent =
-            domains.exclude(last.variable, std::exchange(assignment_[last.variable], kNoState));
+        domains.remove(last.variable, std::exchange(assignment_[last.variable], kNoState));
+        consistent = domains.propagate();
       }
-      if (domains.out_of_time()) return Decoding::gave_up;
     }
+  } catch (const LimitReached&) {
+    return Decoding::gave_up;
   }
 
  private:
   static constexpr std::size_t kPatience = 20000;  // choices taken back
+  static constexpr std::size_t kGraceEntries = std::size_t{1} << 22;
 
   State choose(Var variable) {
     return graph_.model.states(variable) == 2 ? choose_among<2>(variable)
@@ -107,7 +110,7 @@ class Decoder {
     };
     for (State state = 0; state < states; ++state) {
       // An allowed state always beats one that is not, even if its belief is forbidden.
-      const bool allowed = !domains_ || domains_->allows(variable, state);
+      const bool allowed = !domains_ || domains_->has(variable, state);
       scores[state] =
           allowed ? std::max(state_.beliefs[first + state], -kMaxMagnitude) : kForbidden;
     }
@@ -169,7 +172,7 @@ class Decoder {
   Assignment& assignment_;
   bool ties_only_;
   bool hurried_ = false;
-  std::optional<LinkDomains> domains_;
+  std::optional<Domains> domains_;
   kernels::FactorKernel kernel_;
   std::vector<double> scores_;
 };

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "summax/messages/link_domains.hpp"
 #include "summax/messages/options.hpp"
 #include "summax/messages/sweep.hpp"
 #include "summax/messages/synchronous_schedule.hpp"
+#include "summax/model/domains.hpp"
 
 namespace summax::messages {
 
@@ -37,7 +37,8 @@ class Iteration {
     bool found = false;
     for (LinkId link = 0; link < graph_.link_count() && !found; ++link) {
       if (link > 0 && graph_.links[link].table == graph_.links[link - 1].table) continue;
-      found = LinkDomains::has_zero(graph_.table(link).entries);
+      const auto table = graph_.table(link).entries;
+      found = kernels::ConstRow(table.data(), std::ssize(table)).minCoeff() == kForbidden;
     }
     return has_zeros_.emplace(found);
   }
@@ -130,13 +131,20 @@ class Iteration {
     return unit > 0 && unit < 0.1 ? 10 * unit : 1;
   }
 
-  // False if arc consistency has nothing to add.
-  bool rule_out_unsupported() {
-    LinkDomains domains(graph_, budget_);
+  // False if arc consistency has nothing to add, or no time to add it.
+  bool rule_out_unsupported() try {
+    const Model& model = graph_.model;
+    Domains domains(model, budget_);
     if (!domains.propagate()) graph_.constant += kForbidden;
-    for (const std::uint32_t state : domains.dropped())
-      graph_.unary[state] = state_.beliefs[state] = kForbidden;
-    return !domains.dropped().empty();
+    bool added = false;
+    for (const auto& [variable, state] : domains.removals()) {
+      const std::size_t place = model.first_state(variable) + state;
+      added = added || graph_.unary[place] > kForbidden;
+      graph_.unary[place] = state_.beliefs[place] = kForbidden;
+    }
+    return added;
+  } catch (const LimitReached&) {
+    return false;
   }
 
   MessageState& state_;

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "summax/base/breadth_first.hpp"
 #include "summax/messages/message_graph.hpp"
 
 namespace summax::messages {
@@ -18,28 +19,22 @@ struct Traversal {
     variables.reserve(count);
     entries.reserve(graph.link_count());
     Pacer pace = Pacer::patient(budget);
-    for (Var root = 0, next = 0; root < count; ++root) {
-      if (reached[root] != 0) continue;
-      reached[root] = 1;
-      roots.push_back(root);
-      for (variables.push_back(root); next < std::ssize(variables); ++next) {
-        pace();
-        const Var from = variables[next];
-        for (const SlotId slot : graph.slots_of[from]) {
-          const LinkId link = graph.slots[slot].link;
-          if (crossed[link] != 0 || !keep(link)) continue;
-          crossed[link] = 1;
-          entries.push_back(slot);
-          for (const Slot& end : graph.ends(link)) {
-            if (reached[end.variable] == 0) {
-              reached[end.variable] = 1;
-              variables.push_back(end.variable);
-            } else if (end.variable != from) {
-              forest = false;
-            }
-          }
+    const auto expand = [&](Var from, auto reach) {
+      pace();
+      for (const SlotId slot : graph.slots_of[from]) {
+        const LinkId link = graph.slots[slot].link;
+        if (crossed[link] != 0 || !keep(link)) continue;
+        crossed[link] = 1;
+        entries.push_back(slot);
+        for (const Slot& end : graph.ends(link)) {
+          if (!reach(end.variable) && end.variable != from) forest = false;
         }
       }
+    };
+    for (Var root = 0; root < count; ++root) {
+      if (reached[root] != 0) continue;
+      roots.push_back(root);
+      breadth_first(root, variables, unless_seen(reached), expand);
     }
   }
 

@@ -10,7 +10,7 @@
 
 #include "summax/base/budget.hpp"
 #include "summax/model/factor_graph.hpp"
-#include "summax/model/model.hpp"
+#include "summax/model/table.hpp"
 
 namespace summax {
 
@@ -92,26 +92,15 @@ class Rewriter {
   }
 
   Model::TableId store_slice(const Factor& factor) {
-    const Model::TableId table = new_table(target_.table_size(scope_));
-    // Each target axis multiplies the list of source positions by its own states.
-    positions_.assign(1, offset(factor, kNoVar, 0));
+    slice_.reset(offset(factor, kNoVar, 0));
     for (const Var variable : scope_) {
-      const std::size_t states = target_.states(variable);
-      steps_.resize(states);
-      for (std::size_t state = 0; state < states; ++state) {
-        steps_[state] = offset(factor, variable, static_cast<State>(state));
-      }
-      const std::size_t rows = positions_.size();
-      positions_.resize(rows * states);
-      for (std::size_t row = rows; row-- > 0;) {
-        const std::uint32_t base = positions_[row];
-        for (std::size_t state = 0; state < states; ++state) {
-          positions_[row * states + state] = base + steps_[state];
-        }
-      }
+      slice_.add_axis(target_.states(variable),
+                      [&](State state) { return offset(factor, variable, state); });
     }
-    std::ranges::transform(positions_, target_.entries(table, positions_.size()).begin(),
-                           [&](std::uint32_t position) { return factor.table[position]; });
+    const std::size_t size = target_.table_size(scope_);
+    const Model::TableId table = new_table(size);
+    double* next = target_.entries(table, size).data();
+    slice_.for_each([&](std::size_t index) { *next++ = factor.table[index]; });
     return table;
   }
 
@@ -134,8 +123,7 @@ class Rewriter {
   std::map<decltype(key_), Model::TableId> shared_;
   std::vector<Substitution> substitutions_;
   std::vector<Var> scope_;
-  std::vector<std::uint32_t> positions_;
-  std::vector<std::uint32_t> steps_;
+  Slice slice_;
 };
 
 // The model given `evidence`, which holds kNoState for unobserved variables. Variables keep their
@@ -158,13 +146,14 @@ inline Model observe(const Model& model, std::span<const State> evidence,
 
 // The model over `variables` (in rising order, renumbered from 0) with every other variable held at
 // its state in `assignment`. It has just the factors that touch `variables`, and costs as much.
-inline Model extract(const Model& model, const Incidence& incidence, std::span<const Var> variables,
+inline Model extract(const FactorGraph& graph, std::span<const Var> variables,
                      std::span<const State> assignment, Budget* budget = nullptr) {
+  const Model& model = graph.model();
   Model part;
   std::vector<FactorId> factors;
   for (const Var variable : variables) {
     part.add_variable(model.states(variable));
-    factors.insert(factors.end(), incidence[variable].begin(), incidence[variable].end());
+    std::ranges::copy(graph.factors_of(variable), std::back_inserter(factors));
   }
   sort_distinct(factors);
   Rewriter rewriter(model, part, budget);

@@ -8,15 +8,18 @@
 #include <vector>
 
 #include "summax/base/budget.hpp"
-#include "summax/model/factor_graph.hpp"
+#include "summax/base/lists.hpp"
+#include "summax/model/table.hpp"
 
 namespace summax {
 
 class Domains {
  public:
-  // Every state starts possible; call propagate().
-  explicit Domains(const Model& model)
+  // Every state starts possible; call propagate(). It reads `grace` entries whatever the time.
+  Domains(const Model& model, Budget& budget, std::size_t grace = 1 << 18)
       : model_(&model),
+        budget_(&budget),
+        pace_(&budget, grace),
         possible_(model.total_states(), 1),
         counts_(model.variable_count()),
         queued_(model.factor_count(), 0) {
@@ -32,51 +35,56 @@ class Domains {
       }
       if (forbids) enqueue(id);
     }
-    constraints_ = Incidence::grouped(model.variable_count(), [&](auto emit) {
+    constraints_ = Lists<FactorId>::grouped(model.variable_count(), [&](auto emit) {
       for (const FactorId id : queue_) {
         for (const Var variable : model.scope(id)) emit(variable, id);
       }
     });
   }
 
-  [[nodiscard]] bool possible(Var variable, State state) const {
+  [[nodiscard]] bool has(Var variable, State state) const {
     return possible_[model_->first_state(variable) + state] != 0;
   }
   [[nodiscard]] State count(Var variable) const { return counts_[variable]; }
+  // The best of a table's own entries, before its weight, among the possible states.
+  [[nodiscard]] double best_entry(const Factor& factor) const {
+    return best_entry(factor, [](std::size_t, double) {});
+  }
 
-  void forbid(Var variable, State state) {
-    if (!possible(variable, state)) return;
+  void remove(Var variable, State state) {
+    if (!has(variable, state)) return;
     possible_[model_->first_state(variable) + state] = 0;
     empty_ += --counts_[variable] == 0 ? 1 : 0;
     trail_.emplace_back(variable, state);
   }
   void assign(Var variable, State state) {
     for (State other = 0; other < model_->states(variable); ++other) {
-      if (other != state) forbid(variable, other);
+      if (other != state) remove(variable, other);
     }
   }
 
-  // False proves that no possible assignment is left.
-  bool propagate(Budget& budget) {
+  // False proves that no possible assignment is left. Throws LimitReached.
+  bool propagate() {
     bool alive = empty_ == 0;
     for (wake(-1); !queue_.empty(); queue_.pop_front()) {
       const FactorId id = queue_.front();
       queued_[id] = 0;
-      alive = alive && revise(id, budget);
+      alive = alive && revise(id);
       wake(id);
     }
     return alive;
   }
 
-  // The number of states forbidden so far. undo() returns to one taken after a propagation.
-  [[nodiscard]] std::size_t removed() const { return trail_.size(); }
-  void undo(std::size_t removed) {
-    for (; trail_.size() > removed; trail_.pop_back()) {
+  [[nodiscard]] std::span<const std::pair<Var, State>> removals() const { return trail_; }
+  // The number of states removed so far. undo() returns to one taken after a propagation.
+  [[nodiscard]] std::size_t mark() const { return trail_.size(); }
+  void undo(std::size_t mark) {
+    for (; trail_.size() > mark; trail_.pop_back()) {
       const auto [variable, state] = trail_.back();
       possible_[model_->first_state(variable) + state] = 1;
       empty_ -= counts_[variable]++ == 0 ? 1 : 0;
     }
-    woken_ = std::min(woken_, removed);
+    woken_ = std::min(woken_, mark);
   }
 
  private:
@@ -92,45 +100,35 @@ class Domains {
     }
   }
 
-  bool revise(FactorId id, Budget& budget) {
+  bool revise(FactorId id) {
     const Factor factor = model_->factor(id);
     std::size_t states = 0;
     for (const Var variable : factor.scope) states += model_->states(variable);
     supported_.assign(states, 0);
-    if (!mark(factor.scope, factor.table, supported_.data(), budget)) return false;
+    const auto note = [marks = supported_.data()](std::size_t place, double entry) {
+      marks[place] |= entry > kForbidden ? 1 : 0;
+    };
+    if (pace_.is_due(factor.size())) budget_->check();
+    if (best_entry(factor, note) == kForbidden) return false;
     const std::uint8_t* supported = supported_.data();
     for (const Var variable : factor.scope) {
       for (State state = 0; state < model_->states(variable); ++state) {
-        if (*supported++ == 0) forbid(variable, state);
+        if (*supported++ == 0) remove(variable, state);
       }
     }
     return true;
   }
 
-  // Flags the states of `scope` that an allowed entry uses, and says whether there is one.
-  bool mark(std::span<const Var> scope, std::span<const double> table, std::uint8_t* supported,
-            Budget& budget) {
-    if (scope.empty()) return table[0] != kForbidden;
-    const State states = model_->states(scope[0]);
-    unchecked_ += states;
-    if (unchecked_ > 250'000) {
-      unchecked_ = 0;
-      budget.check();
-    }
-    const std::size_t slice = table.size() / states;
-    bool any = false;
-    for (State state = 0; state < states; ++state) {
-      if (!possible(scope[0], state)) continue;
-      if (mark(scope.subspan(1), table.subspan(state * slice, slice), supported + states, budget)) {
-        supported[state] = 1;
-        any = true;
-      }
-    }
-    return any;
+  template <class Note>
+  [[nodiscard]] double best_entry(const Factor& factor, Note note) const {
+    const auto live = [&](Var variable, State state) { return has(variable, state); };
+    return best_live_entry(*model_, factor.scope, factor.table, live, note);
   }
 
   const Model* model_;
-  Incidence constraints_;  // only factors with a forbidden entry can remove a state
+  Budget* budget_;
+  Pacer pace_;
+  Lists<FactorId> constraints_;  // only factors with a forbidden entry can remove a state
   std::vector<std::uint8_t> possible_;
   std::vector<State> counts_;
   Var empty_ = 0;
@@ -139,7 +137,6 @@ class Domains {
   std::deque<FactorId> queue_;
   std::vector<std::uint8_t> queued_;
   std::vector<std::uint8_t> supported_;
-  std::int32_t unchecked_ = 0;
 };
 
 }  // namespace summax

@@ -4,40 +4,62 @@
 #include <algorithm>
 #include <cstdint>
 
+#include "summax/base/budget.hpp"
 #include "summax/base/disjoint_sets.hpp"
 #include "summax/base/lists.hpp"
 #include "summax/model/model.hpp"
 
 namespace summax {
 
-// For each variable, the factors that hold it, in rising order.
-using Incidence = Lists<FactorId>;
+class FactorGraph {
+ public:
+  // The model must outlive it. With a budget it is charged to that, and may throw LimitReached.
+  explicit FactorGraph(const Model& model, Budget* budget = nullptr)
+      : model_(model),
+        memory_(budget, kBytesPerFactor * model.factor_count()),
+        factors_(Lists<FactorId>::grouped(model.variable_count(), [&](auto emit) {
+          for (FactorId id = 0; id < model.factor_count(); ++id) {
+            for (const Var variable : model.scope(id)) emit(variable, id);
+          }
+        })) {}
 
-inline Incidence incidence_of(const Model& model) {
-  return Incidence::grouped(model.variable_count(), [&](auto emit) {
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      for (const Var variable : model.scope(id)) emit(variable, id);
-    }
-  });
-}
-
-// For each variable, the others that share a factor with it, once each and in rising order.
-inline Lists<Var> neighbours_of(const Model& model, const Incidence& incidence) {
-  Lists<Var> neighbours;
-  std::vector<Var> seen_from(model.variable_count(), kNoVar);
-  for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    seen_from[variable] = variable;
-    for (const FactorId id : incidence[variable]) {
-      for (const Var other : model.scope(id)) {
-        if (seen_from[other] != variable) neighbours.push(other);
-        seen_from[other] = variable;
-      }
-    }
-    neighbours.close();
-    std::ranges::sort(neighbours[variable]);
+  [[nodiscard]] const Model& model() const { return model_; }
+  // In rising order.
+  [[nodiscard]] std::span<const FactorId> factors_of(Var variable) const {
+    return factors_[variable];
   }
-  return neighbours;
-}
+
+  // Meets a neighbour once for each factor that it shares, and the variable itself too.
+  template <class Visit>
+  void for_each_neighbour(Var variable, Visit visit) const {
+    for (const FactorId id : factors_of(variable)) {
+      for (const Var other : model_.scope(id)) visit(other);
+    }
+  }
+  // For each variable of at least `fewest_states`, the others that share a factor with it.
+  [[nodiscard]] Lists<Var> neighbours(State fewest_states = 1, Budget* budget = nullptr) const {
+    Lists<Var> lists;
+    std::vector<Var> seen_from(model_.variable_count(), kNoVar);
+    Pacer pace(budget);
+    for (Var variable = 0; variable < model_.variable_count(); lists.close(), ++variable) {
+      pace();
+      if (model_.states(variable) < fewest_states) continue;
+      seen_from[variable] = variable;
+      for_each_neighbour(variable, [&](Var other) {
+        const bool fresh = std::exchange(seen_from[other], variable) != variable;
+        if (fresh && model_.states(other) >= fewest_states) lists.push(other);
+      });
+    }
+    return lists;
+  }
+
+ private:
+  static constexpr double kBytesPerFactor = 12;
+
+  const Model& model_;
+  Budget::Reservation memory_;
+  Lists<FactorId> factors_;
+};
 
 // The members of each set in rising order, among the first `count` for which `keep` holds.
 // A set's smallest member must be kept if any is.

@@ -8,8 +8,8 @@
 #include <optional>
 #include <vector>
 
+#include "summax/base/breadth_first.hpp"
 #include "summax/model/factor_graph.hpp"
-#include "summax/model/model.hpp"
 
 namespace summax {
 
@@ -53,22 +53,22 @@ inline std::optional<Grid> grid_by_numbering(const Model& model) {
 // -1 for the variables that `start` does not reach.
 inline std::vector<Var> distances_from(const Lists<Var>& neighbours, Var start) {
   std::vector<Var> distances(neighbours.size(), -1);
-  std::vector<Var> queue{start};
-  distances[start] = 0;
-  for (std::size_t next = 0; next < queue.size(); ++next) {
-    for (const Var other : neighbours[queue[next]]) {
-      if (distances[other] >= 0) continue;
-      distances[other] = distances[queue[next]] + 1;
-      queue.push_back(other);
-    }
-  }
+  std::vector<Var> order;
+  Var distance = 0;
+  const auto claim = [&](Var other) {
+    return distances[other] < 0 && (distances[other] = distance) >= 0;
+  };
+  breadth_first(start, order, claim, [&](Var from, auto reach) {
+    distance = distances[from] + 1;
+    std::ranges::for_each(neighbours[from], reach);
+  });
   return distances;
 }
 
 // The only grid possible if no edge is missing: the distances from two corners fix each cell.
 inline std::optional<Grid> grid_by_distances(const Model& model) {
   const Var count = model.variable_count();
-  const Lists<Var> neighbours = neighbours_of(model, incidence_of(model));
+  const Lists<Var> neighbours = FactorGraph(model).neighbours();
   std::vector<Var> corners;
   for (Var variable = 0; variable < count; ++variable) {
     if (!corners.empty() && neighbours[variable].size() < neighbours[corners[0]].size()) {

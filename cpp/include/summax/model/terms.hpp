@@ -1,13 +1,13 @@
-// The model as the dual sees it: one term for each set of two or more variables that has factors.
-// Parallel edges are one term, since apart they would loosen the bound.
+// The model as the dual and the annealer see it: one term for each set of two or more variables
+// that has factors. Parallel edges are one term, since apart they would loosen the bound.
 #pragma once
 
 #include <algorithm>
 #include <span>
 #include <vector>
 
-#include "summax/base/budget.hpp"
 #include "summax/model/factor_graph.hpp"
+#include "summax/model/table.hpp"
 
 namespace summax {
 
@@ -22,8 +22,12 @@ struct Slot {
 class Terms {
  public:
   // With a budget, reading a term of many large tables may throw LimitReached.
-  explicit Terms(const Model& model, Budget* budget = nullptr)
-      : model_(model), budget_(budget), incidence_(incidence_of(model)) {
+  explicit Terms(const FactorGraph& graph, Budget* budget = nullptr)
+      : graph_(graph),
+        model_(graph.model()),
+        budget_(budget),
+        memory_(budget, kBytesPerFactor * model_.factor_count()) {
+    const Model& model = model_;
     const std::vector<bool> follows = chain_parallel_edges();
     leads_.reserve(model.factor_count());
     State labels = model.variable_count() > 0 ? model.states(0) : 0;
@@ -45,11 +49,14 @@ class Terms {
   }
 
   [[nodiscard]] const Model& model() const { return model_; }
-  [[nodiscard]] const Incidence& incidence() const { return incidence_; }
+  [[nodiscard]] const FactorGraph& graph() const { return graph_; }
   [[nodiscard]] Term count() const { return static_cast<Term>(leads_.size()); }
   [[nodiscard]] std::span<const Var> scope(Term term) const { return model_.scope(leads_[term]); }
   [[nodiscard]] std::size_t size(Term term) const { return model_.table_size(scope(term)); }
   [[nodiscard]] std::span<const Slot> slots(Var variable) const { return slots_[variable]; }
+  [[nodiscard]] Fibres fibres(Slot slot) const {
+    return {model_, scope(slot.term), static_cast<std::size_t>(slot.axis)};
+  }
   // The far end of an edge, or kNoVar if the term is larger.
   [[nodiscard]] Var neighbour(Slot slot) const {
     const auto ends = scope(slot.term);
@@ -80,7 +87,7 @@ class Terms {
   // The same for the unary factors of a variable.
   template <class Visit>
   void for_each_unary_entry(Var variable, Visit visit) const {
-    for (const FactorId id : incidence_[variable]) {
+    for (const FactorId id : graph_.factors_of(variable)) {
       if (model_.scope(id).size() != 1) continue;
       const Factor factor = model_.factor(id);
       for (std::size_t state = 0; state < factor.size(); ++state) {
@@ -91,6 +98,7 @@ class Terms {
 
  private:
   static constexpr FactorId kLast = -1;
+  static constexpr double kBytesPerFactor = 52;
   static constexpr std::size_t kLargeTable = 4096;
 
   // Links each edge to the next on the same pair, and marks those that follow another.
@@ -98,7 +106,7 @@ class Terms {
     std::vector<bool> follows(model_.factor_count());
     std::vector<std::pair<Var, FactorId>> latest(model_.variable_count(), {kNoVar, kLast});
     for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      for (const FactorId id : incidence_[variable]) {
+      for (const FactorId id : graph_.factors_of(variable)) {
         const auto ends = model_.scope(id);
         if (ends.size() != 2 || std::min(ends[0], ends[1]) != variable) continue;
         auto& [from, edge] = latest[std::max(ends[0], ends[1])];
@@ -114,28 +122,15 @@ class Terms {
     return follows;
   }
 
+  const FactorGraph& graph_;
   const Model& model_;
   Budget* budget_;
-  Incidence incidence_;
+  Budget::Reservation memory_;
   Buffer<FactorId> leads_;
   std::vector<FactorId> parallel_;  // empty where no two edges are parallel
   Lists<Slot> slots_;
   State uniform_labels_ = 0;
   bool pairwise_ = true;
 };
-
-// Calls `visit(index, state)` for each entry of a term's table, with its state on one axis.
-template <class Visit>
-[[gnu::always_inline]] inline void for_each_on_axis(const Terms& terms, Slot slot, Visit visit) {
-  const auto scope = terms.scope(slot.term);
-  const std::size_t outer = terms.model().table_size(scope.first(slot.axis));
-  const std::size_t inner = terms.model().table_size(scope.subspan(slot.axis + 1));
-  const State states = terms.model().states(scope[slot.axis]);
-  for (std::size_t block = 0, index = 0; block < outer; ++block) {
-    for (State state = 0; state < states; ++state) {
-      for (std::size_t step = 0; step < inner; ++step) visit(index++, state);
-    }
-  }
-}
 
 }  // namespace summax

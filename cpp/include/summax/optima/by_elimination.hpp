@@ -13,8 +13,8 @@ namespace summax {
 // For TieJudge: the states that come within `margin` of their bucket's best.
 class NearBestStates {
  public:
-  NearBestStates(const Model& model, const BucketTree& tree, const Buckets& buckets, double margin)
-      : model_(model), tree_(tree), buckets_(buckets), margin_(margin) {}
+  NearBestStates(const Model& model, const Buckets& buckets, double margin)
+      : model_(model), tree_(buckets.plan()), buckets_(buckets), margin_(margin) {}
 
   [[nodiscard]] std::uint64_t key(Var variable, std::int32_t /*choice*/, std::size_t /*nth*/,
                                   const Assignment& assignment) const {
@@ -24,11 +24,7 @@ class NearBestStates {
   template <class Visit>
   void for_each_choice(Var variable, std::uint64_t /*key*/, Assignment& assignment,
                        Visit visit) const {
-    scores_.resize(model_.states(variable));
-    for (State state = 0; state < model_.states(variable); ++state) {
-      assignment[variable] = state;
-      scores_[state] = buckets_.bucket_score(variable, assignment);
-    }
+    buckets_.score(variable, assignment, scores_);
     const double least = std::ranges::max(scores_) - margin_;
     for (State state = 0; state < model_.states(variable); ++state) {
       if (scores_[state] >= least) visit(state, 0);
@@ -37,7 +33,7 @@ class NearBestStates {
 
  private:
   const Model& model_;
-  const BucketTree& tree_;
+  const BucketPlan& tree_;
   const Buckets& buckets_;
   double margin_;
   mutable std::vector<double> scores_;
@@ -56,9 +52,9 @@ inline OptimaResult optima_by_elimination(const Model& model, const Order& order
     result.best.prove();
     return result;
   }
-  const BucketTree tree(model, order.variables, kInfinity, &budget);
-  const NearBestStates candidates(model, tree, buckets, cutoff.tolerance().of_ties(best));
-  return proved_optima(model, TieJudge(model, tree, candidates, cutoff.goal().ties, budget).run());
+  const NearBestStates candidates(model, buckets, cutoff.tolerance().of_ties(best));
+  return proved_optima(
+      model, TieJudge(model, buckets.plan(), candidates, cutoff.goal().ties, budget).run());
 }
 
 }  // namespace summax

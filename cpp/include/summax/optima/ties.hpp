@@ -10,7 +10,7 @@
 #include "summax/base/key_index.hpp"
 #include "summax/optima/comparison.hpp"
 #include "summax/optima/decision_graph.hpp"
-#include "summax/order/bucket_tree.hpp"
+#include "summax/order/bucket_plan.hpp"
 
 namespace summax {
 
@@ -24,7 +24,7 @@ class TieJudge {
  public:
   static constexpr std::int32_t kTop = -1;
 
-  TieJudge(const Model& model, const BucketTree& tree, const Candidates& candidates,
+  TieJudge(const Model& model, const BucketPlan& tree, const Candidates& candidates,
            const TieRule& rule, Budget& budget)
       : model_(model),
         tree_(tree),
@@ -195,7 +195,7 @@ class TieJudge {
   }
 
   const Model& model_;
-  const BucketTree& tree_;
+  const BucketPlan& tree_;
   const Candidates& candidates_;
   TieRule rule_;
   Budget& budget_;

@@ -8,7 +8,7 @@
 
 #include "summax/base/budget.hpp"
 #include "summax/model/factor_graph.hpp"
-#include "summax/order/bucket_tree.hpp"
+#include "summax/order/bucket_plan.hpp"
 
 namespace summax::ordering {
 
@@ -52,28 +52,8 @@ struct CoreGraph {
   }
 };
 
-// Each variable's neighbours, with one-state variables left out.
-inline Lists<Var> interactions_of(const Model& model, Budget& budget) {
-  const Incidence incidence = incidence_of(model);
-  Lists<Var> neighbours;
-  std::vector<Var> seen_from(model.variable_count(), kNoVar);
-  for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    if (variable % 4096 == 4095) budget.check();
-    seen_from[variable] = variable;
-    for (const FactorId id : incidence[variable]) {
-      for (const Var other : model.scope(id)) {
-        if (seen_from[other] == variable) continue;
-        seen_from[other] = variable;
-        if (model.states(variable) > 1 && model.states(other) > 1) neighbours.push(other);
-      }
-    }
-    neighbours.close();
-  }
-  return neighbours;
-}
-
 inline CoreGraph core_of(const Model& model, std::span<const std::uint8_t> last, Budget& budget) {
-  const Lists<Var> neighbours = interactions_of(model, budget);
+  const Lists<Var> neighbours = FactorGraph(model).neighbours(2, &budget);
   const Var count = model.variable_count();
   const auto is_last = [&](Var variable) { return !last.empty() && last[variable] != 0; };
   CoreGraph core;

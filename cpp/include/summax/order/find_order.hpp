@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "summax/order/bucket_tree.hpp"
+#include "summax/order/bucket_plan.hpp"
 #include "summax/order/greedy_order.hpp"
 #include "summax/order/reorder.hpp"
 #include "summax/order/sweep_order.hpp"
@@ -120,7 +120,7 @@ class OrderSearch {
 
   void measure(std::span<const Var> vertices) {
     Order order{core_.whole_order(vertices), {}};
-    order.cost = BucketTree(model_, order.variables, limit().largest, &budget_).cost();
+    order.cost = BucketPlan::cost_of(model_, order.variables, limit().largest, budget_);
     steps_ += pass_steps_;
     offer(std::move(order));
   }
@@ -162,7 +162,7 @@ inline bool has_wide_part(const Model& model, double max_table, Budget& budget) 
 inline Order find_order(const Model& model, const OrderOptions& options, Budget& budget) {
   Order hinted = Order::none();
   if (const std::span<const Var> hint = options.hint.variables; !hint.empty()) {
-    const EliminationCost cost = BucketTree(model, hint, options.max_table, &budget).cost();
+    const EliminationCost cost = BucketPlan::cost_of(model, hint, options.max_table, budget);
     if (cost.largest <= options.max_table) hinted = {{hint.begin(), hint.end()}, cost};
     if (hinted.cost.work <= options.hint.accepted_work) return hinted;
   }

@@ -137,7 +137,7 @@ class RegionSearch {
       }
     }
     order_.variables = core_.whole_order(order);
-    tree_ = BucketTree(model_, order_);
+    tree_ = BucketPlan(model_, order_);
     order_.cost = tree_.cost();
   }
 
@@ -145,7 +145,7 @@ class RegionSearch {
   const CoreGraph& core_;
   Budget& budget_;
   Order order_;
-  BucketTree tree_;
+  BucketPlan tree_;
   std::vector<Var> local_;  // a variable's vertex in the region's graph
 };
 

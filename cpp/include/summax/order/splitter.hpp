@@ -30,23 +30,7 @@ struct Splitter {
   Splitter(const Model& source, std::span<const Var> positions, double cap)
       : model(source), position(positions), max_table(cap) {}
 
-  // Leaves the items sorted by part.
-  void split(Var variable) {
-    count = 0;
-    open(variable);
-    for (const Item& item : items) {
-      add(item, parts[0]);
-      if (parts[0].entries > max_table) {
-        pack(variable);
-        break;
-      }
-    }
-    for (Part& part : std::span(parts).first(count)) {
-      std::ranges::sort(part.scope, {}, [&](Var other) { return position[other]; });
-    }
-  }
-
-  // Largest first, each into the part that it enlarges least.
+  // Largest first, each into the part that it enlarges least. Leaves the items sorted by part.
   void pack(Var variable) {
     count = 0;
     for (Item& item : items) item.entries = growth(item, {});
@@ -65,6 +49,9 @@ struct Splitter {
       add(item, parts[item.part]);
     }
     std::ranges::stable_sort(items, {}, &Item::part);
+    for (Part& part : std::span(parts).first(count)) {
+      std::ranges::sort(part.scope, {}, [&](Var other) { return position[other]; });
+    }
   }
 
   void open(Var variable) {

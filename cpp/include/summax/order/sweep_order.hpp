@@ -8,24 +8,21 @@
 #include <queue>
 #include <vector>
 
+#include "summax/base/breadth_first.hpp"
 #include "summax/order/core_graph.hpp"
 
 namespace summax::ordering {
 
-// Appends the component of `start` to `order`, breadth first and low degrees first (Cuthill-McKee).
-inline void breadth_first(const Lists<Var>& neighbours, Var start, std::vector<Var>& order,
+// Appends the component of `start` to `order`, breadth first and low degrees first.
+inline void cuthill_mckee(const Lists<Var>& neighbours, Var start, std::vector<Var>& order,
                           std::vector<std::uint8_t>& seen) {
-  seen[start] = 1;
-  order.push_back(start);
-  for (std::size_t next = order.size() - 1; next < order.size(); ++next) {
+  breadth_first(start, order, unless_seen(seen), [&](Var from, auto reach) {
     const auto known = std::ssize(order);
-    for (const Var other : neighbours[order[next]]) {
-      if (std::exchange(seen[other], 1) == 0) order.push_back(other);
-    }
-    if (std::ssize(order) - known < 2) continue;
+    std::ranges::for_each(neighbours[from], reach);
+    if (std::ssize(order) - known < 2) return;
     std::ranges::sort(order.begin() + known, order.end(), {},
                       [&](Var vertex) { return std::pair(neighbours[vertex].size(), vertex); });
-  }
+  });
 }
 
 // Each component breadth first from a far end, which is found by searching from `origin`.
@@ -38,10 +35,10 @@ inline std::vector<Var> level_sweep(const Lists<Var>& neighbours, Var origin) {
     Var start = step < count - origin ? origin + step : step - (count - origin);
     if (seen[start] != 0) continue;
     const std::size_t done = order.size();
-    breadth_first(neighbours, start, order, seen);
+    cuthill_mckee(neighbours, start, order, seen);
     start = order.back();
     for (; order.size() > done; order.pop_back()) seen[order.back()] = 0;
-    breadth_first(neighbours, start, order, seen);
+    cuthill_mckee(neighbours, start, order, seen);
   }
   return order;
 }

@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "summax/base/budget.hpp"
+#include "summax/base/breadth_first.hpp"
 #include "summax/base/random.hpp"
 #include "summax/model/condition.hpp"
 
@@ -57,24 +57,19 @@ inline constexpr Var kSampleVariables = 4096;
 
 // The model over a ball of variables, taken from one that has more.
 inline Model sample_of(const Model& model) {
-  const Incidence incidence = incidence_of(model);
+  const FactorGraph graph(model);
   std::vector<std::uint8_t> seen(model.variable_count(), 0);
   std::vector<Var> part;
   Random random(0);
-  for (std::size_t next = 0; std::ssize(part) < kSampleVariables; ++next) {
-    while (next == part.size()) {
-      const Var start = random.below(model.variable_count());
-      if (std::exchange(seen[start], 1) == 0) part.push_back(start);
-    }
-    for (const FactorId id : incidence[part[next]]) {
-      for (const Var other : model.scope(id)) {
-        if (std::ssize(part) < kSampleVariables && std::exchange(seen[other], 1) == 0)
-          part.push_back(other);
-      }
-    }
+  const auto has_room = [&] { return std::ssize(part) < kSampleVariables; };
+  const auto claim = [&](Var other) { return has_room() && unless_seen(seen)(other); };
+  while (has_room()) {
+    breadth_first(random.below(model.variable_count()), part, claim, [&](Var from, auto reach) {
+      if (has_room()) graph.for_each_neighbour(from, reach);
+    });
   }
   std::ranges::sort(part);
-  return extract(model, incidence, part, Assignment(model.variable_count(), 0));
+  return extract(graph, part, Assignment(model.variable_count(), 0));
 }
 
 }  // namespace summax::ordering

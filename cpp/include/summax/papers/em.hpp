@@ -26,23 +26,25 @@ inline Model expected_model(const Model& model, Query query, const Lists<double>
     expected.add_variable(query[variable] != 0 ? model.states(variable) : 1);
   }
   std::vector<Var> maximised;
-  std::vector<Var> summed;
-  Assignment states(model.variable_count(), 0);
+  Slice rows;
+  Slice terms;
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     const Factor factor = model.factor(id);
     maximised.clear();
-    summed.clear();
-    for (const Var each : factor.scope) (query[each] != 0 ? maximised : summed).push_back(each);
+    const auto is_max = [&](Var each) { return query[each] != 0; };
+    std::ranges::copy_if(factor.scope, std::back_inserter(maximised), is_max);
     if (maximised.empty()) continue;
     if (pace(factor.size())) budget.require(expected.bytes());
-    const std::span<double> table = expected.new_factor(maximised);
-    std::ranges::fill(table, 0);
-    for (std::size_t index = 0; index < factor.size(); ++index) {
-      const double belief = summed.empty() ? 1 : beliefs[id][model.index(summed, states)];
-      // 0 x -inf is 0.
-      if (belief > 0) table[model.index(maximised, states)] += belief * factor[index];
-      model.advance(factor.scope, states);
-    }
+    double* next = expected.new_factor(maximised).data();
+    rows.hold(model, factor.scope, [&](Var each) { return is_max(each) ? kNoState : 0; });
+    terms.hold(model, factor.scope, [&](Var each) { return is_max(each) ? 0 : kNoState; });
+    rows.for_each([&](std::size_t row) {
+      double& total = *next++ = 0;
+      terms.for_each([&, term = 0](std::size_t index) mutable {
+        const double belief = maximised.size() == factor.arity() ? 1 : beliefs[id][term++];
+        if (belief > 0) total += belief * factor[row + index];  // 0 x -inf is 0
+      });
+    });
   }
   return expected;
 }

@@ -21,7 +21,8 @@ class Mplp {
   Mplp(const Model& model, Budget& budget)
       : model_(model),
         budget_(budget),
-        terms_(model, &budget),
+        graph_(model, &budget),
+        terms_(graph_, &budget),
         dual_(terms_, budget),
         variables_(model.variable_count()) {
     std::iota(variables_.begin(), variables_.end(), 0);
@@ -84,13 +85,14 @@ class Mplp {
     budget_.record(best.score, best.bound);
     // A variable with one table of its own, or none, is decoded exactly even under ties.
     const auto alone = [&](Var variable) {
-      return terms_.slots(variable).empty() && terms_.incidence()[variable].size() <= 1;
+      return terms_.slots(variable).empty() && graph_.factors_of(variable).size() <= 1;
     };
     return best.bound == kForbidden || std::ranges::all_of(certificate.not_strict(), alone);
   }
 
   const Model& model_;
   Budget& budget_;
+  FactorGraph graph_;
   Terms terms_;
   Dual dual_;
   std::vector<Var> variables_;

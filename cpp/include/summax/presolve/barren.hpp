@@ -32,11 +32,11 @@ struct RowSum {
 inline RowSum row_sum(const Factor& factor, const Fibres& rows, std::size_t start) {
   RowSum sum;
   for (std::size_t state = 0; state < rows.states; ++state) {
-    sum.top = std::max(sum.top, factor[start + state * rows.after]);
+    sum.top = std::max(sum.top, factor[start + state * rows.stride]);
   }
   double mass = 0;
   for (std::size_t state = 0; state < rows.states && sum.top > kForbidden; ++state) {
-    mass += std::exp(factor[start + state * rows.after] - sum.top);
+    mass += std::exp(factor[start + state * rows.stride] - sum.top);
   }
   sum.rest = std::log(mass);
   return sum;
@@ -113,7 +113,7 @@ inline std::optional<Pruned> drop_barren(const Model& model, std::span<const std
     if (degree[leaf] != 1) continue;
     const FactorId id = sole[leaf];
     const Factor factor = model.factor(id);
-    const eliminate::Fibres rows(model, factor, leaf);
+    const auto rows = Fibres::along(model, factor.scope, leaf);
     pace(factor.size());
     if (const auto sum = eliminate::constant_sum(factor, rows)) {
       constants.insert(constants.end(), {sum->top, sum->rest});

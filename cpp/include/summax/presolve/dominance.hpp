@@ -6,34 +6,32 @@
 #include <algorithm>
 #include <vector>
 
-#include "summax/base/budget.hpp"
+#include "summax/model/domains.hpp"
 #include "summax/model/factor_graph.hpp"
 
 namespace summax {
 
 class Dominance {
  public:
-  // `alive` has a flag for each state of each variable, and is thinned in place.
-  Dominance(const Model& model, std::vector<std::uint8_t>& alive, Budget& budget)
-      : model_(model), incidence_(incidence_of(model)), alive_(alive), pace_(&budget) {}
+  // Thins `domains` in place.
+  Dominance(const FactorGraph& graph, Domains& domains, Budget& budget)
+      : graph_(graph), model_(graph.model()), domains_(domains), pace_(&budget) {}
 
   // Drops the states that lose by at least `margin`, except those of `kept`.
   void prune(const Assignment& kept, double margin) {
-    for (std::size_t dropped = alive_.size(), pass = 0; 30 * dropped > alive_.size() || pass < 2;
-         ++pass) {
-      dropped = 0;
+    for (std::size_t pass = 0, before = 0;
+         pass < 2 || 30 * (domains_.mark() - before) > model_.total_states(); ++pass) {
+      before = domains_.mark();
       for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-        std::uint8_t* alive = &alive_[model_.first_state(variable)];
-        const State states = model_.states(variable);
-        if (std::count(alive, alive + states, 1) < 2) continue;
+        if (domains_.count(variable) < 2) continue;
         const State rival = pass % 2 == 0 ? safest(variable) : kept[variable];
-        if (alive[rival] == 0) continue;
+        if (!domains_.has(variable, rival)) continue;
         sum_of_maxima(variable, [&](const auto& entry, State state) {
           return entry(state) == kForbidden ? kForbidden : entry(state) - entry(rival);
         });
-        for (State state = 0; state < states; ++state) {
-          if (alive[state] == 0 || state == rival || state == kept[variable]) continue;
-          if (totals_[state] <= -margin) alive[state] = 0, ++dropped;
+        for (const State state : living_) {
+          if (state != rival && state != kept[variable] && totals_[state] <= -margin)
+            domains_.remove(variable, state);
         }
       }
     }
@@ -55,32 +53,29 @@ class Dominance {
     const State states = model_.states(variable);
     living_.clear();
     for (State state = 0; state < states; ++state) {
-      if (alive_[model_.first_state(variable) + state] != 0) living_.push_back(state);
+      if (domains_.has(variable, state)) living_.push_back(state);
     }
     totals_.assign(states, 0);
-    for (const FactorId id : incidence_[variable]) {
+    for (const FactorId id : graph_.factors_of(variable)) {
       const Factor factor = model_.factor(id);
       pace_(factor.size());
-      const std::size_t axis = std::ranges::find(factor.scope, variable) - factor.scope.begin();
-      const std::size_t inner = model_.table_size(factor.scope.subspan(axis + 1));
-      const std::uint8_t* far =
-          factor.arity() == 2 ? &alive_[model_.first_state(factor.scope[1 - axis])] : nullptr;
+      const auto fibres = Fibres::along(model_, factor.scope, variable);
+      const Var far = factor.arity() == 2 ? factor.scope[0] + factor.scope[1] - variable : kNoVar;
       maxima_.assign(states, kForbidden);
-      for (std::size_t block = 0, rest = 0; block < factor.size(); block += inner * states) {
-        for (std::size_t first = block; first < block + inner; ++first, ++rest) {
-          if (far != nullptr && far[rest] == 0) continue;
-          const auto entry = [&](State state) { return factor[first + state * inner]; };
-          for (const State state : living_)
-            maxima_[state] = std::max(maxima_[state], value(entry, state));
-        }
-      }
+      std::ignore = fibres.all([&, rest = 0](std::size_t first) mutable {
+        if (far != kNoVar && !domains_.has(far, rest++)) return true;
+        const auto entry = [&](State state) { return factor[first + state * fibres.stride]; };
+        for (const State state : living_)
+          maxima_[state] = std::max(maxima_[state], value(entry, state));
+        return true;
+      });
       for (const State state : living_) totals_[state] += maxima_[state];
     }
   }
 
+  const FactorGraph& graph_;
   const Model& model_;
-  Incidence incidence_;
-  std::vector<std::uint8_t>& alive_;
+  Domains& domains_;
   Pacer pace_;
   std::vector<State> living_;
   std::vector<double> totals_;

@@ -12,41 +12,17 @@
 #include "summax/model/condition.hpp"
 #include "summax/model/domains.hpp"
 #include "summax/model/measure.hpp"
-#include "summax/order/bucket_tree.hpp"
+#include "summax/order/bucket_plan.hpp"
 
 namespace summax {
 
 namespace eliminate {
 
-// A factor's table seen as [before][states][after] around one of its variables.
-struct Fibres {
-  Fibres(const Model& model, const Factor& factor, Var variable)
-      : states(model.states(variable)),
-        after(
-            model.table_size({std::ranges::find(factor.scope, variable) + 1, factor.scope.end()})),
-        size(factor.size()) {}
-
-  // True if `holds` does for the position at which each fibre starts.
-  template <class Predicate>
-  [[nodiscard]] bool all(Predicate holds) const {
-    for (std::size_t slab = 0; slab < size; slab += states * after) {
-      for (std::size_t start = slab; start < slab + after; ++start) {
-        if (!holds(start)) return false;
-      }
-    }
-    return true;
-  }
-
-  std::size_t states;
-  std::size_t after;
-  std::size_t size;
-};
-
 inline bool ignores(const Model& model, const Factor& factor, Var variable) {
-  const Fibres fibres(model, factor, variable);
+  const auto fibres = Fibres::along(model, factor.scope, variable);
   return fibres.all([&](std::size_t start) {
     for (std::size_t state = 1; state < fibres.states; ++state) {
-      if (factor[start + state * fibres.after] != factor[start]) return false;
+      if (factor[start + state * fibres.stride] != factor[start]) return false;
     }
     return true;
   });
@@ -59,7 +35,7 @@ inline Lists<State> possible_states(const Model& model, const Domains& domains) 
   return Lists<State>::grouped(model.variable_count(), [&](auto emit) {
     for (Var variable = 0; variable < model.variable_count(); ++variable) {
       for (State state = 0; state < model.states(variable); ++state) {
-        if (domains.possible(variable, state)) emit(variable, state);
+        if (domains.has(variable, state)) emit(variable, state);
       }
     }
   });

@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "summax/base/breadth_first.hpp"
 #include "summax/model/reduction.hpp"
 
 namespace summax {
@@ -22,30 +23,31 @@ double share_scattered(const Model& model, Position position) {
   return static_cast<double>(scattered) / model.factor_count();
 }
 
-// A breadth-first numbering of a large, connected model, if that is much better than its own.
+// A breadth-first numbering of a large model, if that is much better than its own.
 inline std::optional<Reduction> renumbered_for_locality(const Model& model, Budget& budget) {
   constexpr Var kFitsInCache = 20000;
   if (model.variable_count() < kFitsInCache) return {};
   const double before = share_scattered(model, [](Var variable) { return variable; });
   if (before < 0.2) return {};
-  const Incidence incidence = incidence_of(model);
-  std::vector<Var> order{0};
+  const FactorGraph graph(model);
+  std::vector<Var> order;
   std::vector<Var> position(model.variable_count(), kNoVar);
   std::vector<FactorId> factors;
   std::vector<bool> listed(model.factor_count());
-  position[0] = 0;
-  for (std::size_t next = 0; next < order.size(); ++next) {
-    if (next % 16384 == 0) budget.check();
-    for (const FactorId id : incidence[order[next]]) {
-      if (listed[id]) continue;
-      listed[id] = true;
-      factors.push_back(id);
-      for (const Var other : model.scope(id)) {
-        if (position[other] != kNoVar) continue;
-        position[other] = static_cast<Var>(order.size());
-        order.push_back(other);
+  Pacer pace(&budget);
+  const auto claim = [&](Var other) {
+    return position[other] == kNoVar && (position[other] = static_cast<Var>(order.size())) >= 0;
+  };
+  for (Var start = 0; start < model.variable_count(); ++start) {
+    breadth_first(start, order, claim, [&](Var from, auto reach) {
+      pace();
+      for (const FactorId id : graph.factors_of(from)) {
+        if (listed[id]) continue;
+        listed[id] = true;
+        factors.push_back(id);
+        std::ranges::for_each(model.scope(id), reach);
       }
-    }
+    });
   }
   if (share_scattered(model, [&](Var variable) { return position[variable]; }) > before / 4)
     return {};

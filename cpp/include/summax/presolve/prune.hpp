@@ -39,22 +39,24 @@ inline bool has_many_labels(const Model& model) {
 // Flags the states that are neither impossible nor dominated. Empty if no assignment is possible.
 inline std::vector<std::uint8_t> needed_states(const Model& model, const Assignment& start,
                                                const Goal& goal, Budget& budget) {
-  Domains domains(model);
-  if (!domains.propagate(budget)) return {};
+  Domains domains(model, budget);
+  if (!domains.propagate()) return {};
+  if (has_many_labels(model)) {
+    // With no score in hand, the margin must allow for an optimum that pays the worst of every
+    // table.
+    const double score = std::max(model.score(start), lowest_possible_score(model));
+    const Cutoff cutoff(model, goal);
+    const bool ties_matter = goal.all || !cutoff.sums_suffice(score);
+    const double margin =
+        ties_matter ? std::nextafter(cutoff.tolerance().of_ties(score), kInfinity) : 0;
+    Dominance(FactorGraph(model), domains, budget).prune(start, margin);
+  }
   std::vector<std::uint8_t> alive;
   for (Var variable = 0; variable < model.variable_count(); ++variable) {
     for (State state = 0; state < model.states(variable); ++state) {
-      alive.push_back(domains.possible(variable, state) ? 1 : 0);
+      alive.push_back(domains.has(variable, state) ? 1 : 0);
     }
   }
-  if (!has_many_labels(model)) return alive;
-  // With no score in hand, the margin must allow for an optimum that pays the worst of every table.
-  const double score = std::max(model.score(start), lowest_possible_score(model));
-  const Cutoff cutoff(model, goal);
-  const bool ties_matter = goal.all || !cutoff.sums_suffice(score);
-  const double margin =
-      ties_matter ? std::nextafter(cutoff.tolerance().of_ties(score), kInfinity) : 0;
-  Dominance(model, alive, budget).prune(start, margin);
   return alive;
 }
 

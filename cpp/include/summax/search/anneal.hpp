@@ -16,7 +16,7 @@ class Annealer {
   // A dual before any update is just the scaled tables, with soft walls for forbidden entries.
   Annealer(const Terms& terms, Budget& budget) : model_(terms.model()), tables_(terms, budget) {
     const auto stride = [&](Term term, std::size_t axis) {
-      return static_cast<std::int32_t>(model_.table_size(terms.scope(term).subspan(axis + 1)));
+      return static_cast<std::int32_t>(Fibres(model_, terms.scope(term), axis).stride);
     };
     double updates = 0;
     for (Var variable = 0; variable < model_.variable_count(); ++variable) {
@@ -106,9 +106,10 @@ class Annealer {
   std::vector<double> scores_at(const Assignment& states, std::span<const std::int32_t> positions) {
     std::vector<double> scores(tables_.spare(0), tables_.spare(0) + model_.total_states());
     for (Term term = 0; term < std::ssize(positions); ++term) {
-      auto stride = static_cast<std::int32_t>(tables_.terms().size(term));
-      for (const Var variable : tables_.terms().scope(term)) {
-        stride /= model_.states(variable);
+      const Scope scope = tables_.terms().scope(term);
+      for (const Var variable : scope) {
+        const auto stride =
+            static_cast<std::int32_t>(Fibres::along(model_, scope, variable).stride);
         for (State state = 0; state < model_.states(variable); ++state) {
           scores[model_.first_state(variable) + state] +=
               tables_.belief(term)[positions[term] + (state - states[variable]) * stride];

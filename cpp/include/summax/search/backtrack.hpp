@@ -13,9 +13,11 @@ namespace summax {
 class Backtracker {
  public:
   // `failures` counts, for each variable, the dead ends at it. It guides this and later searches.
-  Backtracker(const Model& model, double cutoff, std::vector<double>& failures)
-      : model_(hardened(model, trivial_bound(model) - cutoff)),
-        domains_(model_),
+  Backtracker(const Model& model, double cutoff, std::vector<double>& failures, Budget& budget)
+      : budget_(budget),
+        memory_(budget, model.bytes() + 8 * model.unshared_entries()),
+        model_(hardened(model, trivial_bound(model) - cutoff)),
+        domains_(model_, budget),
         cutoff_(cutoff),
         failures_(failures) {
     failures_.resize(model.variable_count(), 1);
@@ -38,18 +40,18 @@ class Backtracker {
   // Shows `found` each assignment that reaches the cutoff, and takes the new cutoff from it.
   // Tries the states of `guide` first. False if `work` ran out before the search did.
   template <class Found>
-  bool run(const Assignment& guide, double work, Budget& budget, Found found) {
+  bool run(const Assignment& guide, double work, Found found) {
     std::vector<Branch> path;
     while (work > 0) {
-      budget.check();
-      const std::size_t before = domains_.removed();
-      const bool alive = consistent(budget);
-      work -= node_work_ + kWorkPerRemoval * static_cast<double>(domains_.removed() - before);
+      budget_.check();
+      const std::size_t before = domains_.mark();
+      const bool alive = consistent();
+      work -= node_work_ + kWorkPerRemoval * static_cast<double>(domains_.mark() - before);
       const Var variable = alive ? most_urgent() : kNoVar;
       if (variable != kNoVar) {
-        const State state = domains_.possible(variable, guide[variable]) ? guide[variable]
-                                                                         : first_possible(variable);
-        path.push_back({variable, state, domains_.removed()});
+        const State state =
+            domains_.has(variable, guide[variable]) ? guide[variable] : first_possible(variable);
+        path.push_back({variable, state, domains_.mark()});
         domains_.assign(variable, state);
         continue;
       }
@@ -58,8 +60,8 @@ class Backtracker {
       const Branch branch = path.back();
       path.pop_back();
       failures_[branch.variable] += alive ? 0 : 1;
-      domains_.undo(branch.removed);
-      domains_.forbid(branch.variable, branch.state);
+      domains_.undo(branch.mark);
+      domains_.remove(branch.variable, branch.state);
     }
     return false;
   }
@@ -70,7 +72,7 @@ class Backtracker {
   struct Branch {
     Var variable;
     State state;
-    std::size_t removed;
+    std::size_t mark;
   };
 
   static Model hardened(const Model& model, double allowance) {
@@ -87,37 +89,24 @@ class Backtracker {
   }
 
   // Propagates, and drops the states that a unary table alone takes below the cutoff.
-  bool consistent(Budget& budget) {
-    while (domains_.propagate(budget)) {
+  bool consistent() {
+    while (domains_.propagate()) {
       AccurateSum bound = constant_;
-      for (const FactorId id : soft_)
-        bound += best_possible(model_.scope(id), model_.factor(id).table);
+      for (const FactorId id : soft_) bound += domains_.best_entry(model_.factor(id));
       const double slack = bound.value() - cutoff_;
       if (slack < 0) return false;
-      const std::size_t before = domains_.removed();
+      const std::size_t before = domains_.mark();
       for (const FactorId id : soft_) {
         const Factor factor = model_.factor(id);
         if (factor.arity() != 1) continue;
-        const double best = best_possible(factor.scope, factor.table);
+        const double best = domains_.best_entry(factor);
         for (State state = 0; state < std::ssize(factor.table); ++state) {
-          if (best - factor.table[state] > slack) domains_.forbid(factor.scope[0], state);
+          if (best - factor.table[state] > slack) domains_.remove(factor.scope[0], state);
         }
       }
-      if (domains_.removed() == before) return true;
+      if (domains_.mark() == before) return true;
     }
     return false;
-  }
-
-  [[nodiscard]] double best_possible(std::span<const Var> scope,
-                                     std::span<const double> table) const {
-    if (scope.empty()) return table[0];
-    const std::size_t slice = table.size() / model_.states(scope[0]);
-    double best = kForbidden;
-    for (State state = 0; state < model_.states(scope[0]); ++state) {
-      if (!domains_.possible(scope[0], state)) continue;
-      best = std::max(best, best_possible(scope.subspan(1), table.subspan(state * slice, slice)));
-    }
-    return best;
   }
 
   // The open variable with the most failures for each state that it has left.
@@ -136,7 +125,7 @@ class Backtracker {
 
   [[nodiscard]] State first_possible(Var variable) const {
     State state = 0;
-    while (!domains_.possible(variable, state)) ++state;
+    while (!domains_.has(variable, state)) ++state;
     return state;
   }
 
@@ -148,6 +137,8 @@ class Backtracker {
     return states;
   }
 
+  Budget& budget_;
+  Budget::Reservation memory_;
   Model model_;
   Domains domains_;
   double cutoff_;

@@ -19,7 +19,7 @@ class BeamSearch {
  public:
   // Keeps the best choice in each context, and the others within `margin` of it, which may be
   // negative. The model must be connected.
-  BeamSearch(const Model& model, const BucketTree& tree, const Buckets& buckets, double allowance,
+  BeamSearch(const Model& model, const BucketPlan& tree, const Buckets& buckets, double allowance,
              double margin, std::size_t width, Budget& budget)
       : model_(model),
         tree_(tree),
@@ -161,10 +161,10 @@ class BeamSearch {
       }
     };
     // Two infinities give NaN, which no comparison lets through.
-    for (const auto id : buckets_.messages_from(level.variable)) {
+    for (const auto id : buckets_.plan().parts(level.variable)) {
       add(buckets_.message(id).scope, buckets_.message(id).table, 1);
     }
-    for (const auto id : buckets_.messages_into(level.variable)) {
+    for (const auto id : buckets_.plan().messages_into(level.variable)) {
       add(buckets_.message(id).scope, buckets_.message(id).table, -1);
     }
     for (const FactorId id : tree_.factors(level.variable)) {
@@ -282,7 +282,7 @@ class BeamSearch {
   }
 
   const Model& model_;
-  const BucketTree& tree_;
+  const BucketPlan& tree_;
   const Buckets& buckets_;
   double allowance_;
   double margin_;

@@ -57,10 +57,10 @@ inline void fuse(const Model& model, Assignment& assignment, const Assignment& o
 }
 
 // Balls of up to `size` variables around `centres`, taken in random order, of which no two touch.
-inline Lists<Var> scatter_windows(const Model& model, const Incidence& incidence,
-                                  std::vector<Var> centres, std::size_t size, Random& random) {
+inline Lists<Var> scatter_windows(const FactorGraph& graph, std::vector<Var> centres,
+                                  std::size_t size, Random& random) {
   Lists<Var> windows;
-  std::vector<std::uint8_t> taken(model.variable_count(), 0);
+  std::vector<std::uint8_t> taken(graph.model().variable_count(), 0);
   std::vector<Var> ball;
   random.shuffle(centres);
   for (const Var centre : centres) {
@@ -70,11 +70,9 @@ inline Lists<Var> scatter_windows(const Model& model, const Incidence& incidence
     for (; grown < std::min(size, ball.size()); ++grown) {
       // A little disorder varies the shapes, and the choice among a dense graph's neighbours.
       std::swap(ball[grown], ball[grown + random.below(ball.size() - grown)]);
-      for (const FactorId id : incidence[ball[grown]]) {
-        for (const Var other : model.scope(id)) {
-          if (std::exchange(taken[other], 1) == 0) ball.push_back(other);
-        }
-      }
+      graph.for_each_neighbour(ball[grown], [&](Var other) {
+        if (std::exchange(taken[other], 1) == 0) ball.push_back(other);
+      });
     }
     ball.resize(grown);
     std::ranges::sort(ball);
@@ -84,7 +82,7 @@ inline Lists<Var> scatter_windows(const Model& model, const Incidence& incidence
 }
 
 // All the variables but a random few, without which no bucket's table has over `max_table` entries.
-inline std::vector<Var> all_but_a_cutset(const Model& model, const BucketTree& tree,
+inline std::vector<Var> all_but_a_cutset(const Model& model, const BucketPlan& tree,
                                          double max_table, Random& random) {
   std::vector<Var> buckets(model.variable_count());
   std::iota(buckets.begin(), buckets.end(), 0);
@@ -114,30 +112,26 @@ inline std::vector<Var> all_but_a_cutset(const Model& model, const BucketTree& t
 }
 
 // On a sparse graph, holding a cutset frees far more than a ball of the same cost.
-inline void resolve_around_cutset(const Model& model, const Incidence& incidence,
-                                  const BucketTree& tree, double max_table, Assignment& assignment,
-                                  Random& random, Budget& budget) {
-  const std::vector<Var> window = all_but_a_cutset(model, tree, max_table, random);
+inline void solve_around_cutset(const FactorGraph& graph, const BucketPlan& tree, double max_table,
+                                Assignment& assignment, Random& random, Budget& budget) {
+  const std::vector<Var> window = all_but_a_cutset(graph.model(), tree, max_table, random);
   Order order{std::vector<Var>(window.size()), {}};
   std::iota(order.variables.begin(), order.variables.end(), 0);
   std::ranges::sort(order.variables, {}, [&](Var local) { return tree.position(window[local]); });
-  adopt(window,
-        maximise_by_elimination(extract(model, incidence, window, assignment, &budget), order,
-                                budget),
-        assignment);
+  const Model part = extract(graph, window, assignment, &budget);
+  adopt(window, Buckets(part, order, {}, &budget).solve(budget), assignment);
 }
 
-inline void resolve_windows(const Model& model, const Incidence& incidence,
-                            const Lists<Var>& windows, Assignment& assignment,
-                            const Subsolver& solver, Budget& budget) {
+inline void solve_windows(const FactorGraph& graph, const Lists<Var>& windows,
+                          Assignment& assignment, const Subsolver& solver, Budget& budget) {
   std::size_t largest = 0;
   for (std::size_t at = 0; at < windows.size(); ++at)
     largest = std::max(largest, windows[at].size());
-  const double wanted = solver.bytes_for(model, largest);
+  const double wanted = solver.bytes_for(graph.model(), largest);
   parallel_subproblems(budget, windows.size(), wanted, [&](std::size_t at, Budget& own) {
     if (own.expired()) return;
     const auto window = windows[at];
-    const Model part = extract(model, incidence, window, assignment, &own);
+    const Model part = extract(graph, window, assignment, &own);
     adopt(window, solver.solve(part, states_of(window, assignment), {}, own).best, assignment);
   });
 }

@@ -22,7 +22,7 @@ inline double search_by_beam(const Model& model, const Model& guide, const Order
   const bool ties_matter = goal.all || !cutoff.sums_suffice(reference);
   const double allowance =
       std::min(buckets.value() - incumbent.floor(), std::numeric_limits<double>::max());
-  const BucketTree guide_tree(guide, order);
+  const BucketPlan guide_tree(guide, order);
   const double margin = ties_matter
                             ? cutoff.tolerance().of_ties(reference) + kGuideRounding * cutoff.unit()
                             : -kInfinity;
@@ -30,7 +30,7 @@ inline double search_by_beam(const Model& model, const Model& guide, const Order
   const bool had_reference = incumbent.score() > kForbidden;
   DecisionGraph found;
   if (beam.found()) {
-    const BucketTree tree(model, order);
+    const BucketPlan tree(model, order);
     found = TieJudge(model, tree, beam, goal.ties, budget).run();
     incumbent.offer(found.first(model.variable_count()));
   }

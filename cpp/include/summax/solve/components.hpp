@@ -25,10 +25,10 @@ class Components {
     if (!loose.empty()) parts_.push_back({std::move(loose)});
     std::ranges::stable_sort(parts_, std::greater{},
                              [](const Part& part) { return part.variables.size(); });
-    const Incidence incidence = incidence_of(model);
+    const FactorGraph graph(model);
     for (Part& part : parts_) {
       budget.check();
-      part.model = extract(model, incidence, part.variables, start, &budget);
+      part.model = extract(graph, part.variables, start, &budget);
       memory_.grow(part.model.bytes());
       part.result = unproved(part.model, states_of(part.variables, start), Status::stalled);
     }

@@ -17,23 +17,22 @@ class ConstraintStage {
 
   void backtrack(const Round& round) {
     if (20 * entries_ > round.work) return;
-    const auto memory = budget_.reserve(model_.bytes() + 8 * entries_);
     // Hoping to pay no typical penalty at all turns those penalties into constraints too.
     const double hope = trivial_bound(model_) - incumbent_.cutoff().unit() / 2;
     if (hopeful_ && hope > incumbent_.floor()) {
-      hopeful_ = !Backtracker(model_, hope, failures_)
-                      .run(Assignment(incumbent_.assignment()), round.work / 2, budget_,
-                           [&](Assignment found) {
-                             incumbent_.offer(std::move(found));
-                             return std::max(hope, incumbent_.floor());
-                           });
+      hopeful_ =
+          !Backtracker(model_, hope, failures_, budget_)
+               .run(Assignment(incumbent_.assignment()), round.work / 2, [&](Assignment found) {
+                 incumbent_.offer(std::move(found));
+                 return std::max(hope, incumbent_.floor());
+               });
     }
-    Backtracker search(model_, incumbent_.floor(), failures_);
+    Backtracker search(model_, incumbent_.floor(), failures_, budget_);
     if (!search.has_constraints()) return;
     std::vector<bool> used(model_.total_states());
     const double work = incumbent_.score() > kForbidden ? round.work / 2 : 2 * round.work;
     const Assignment guide = incumbent_.assignment();
-    const bool complete = search.run(guide, work, budget_, [&](Assignment found) {
+    const bool complete = search.run(guide, work, [&](Assignment found) {
       for (Var variable = 0; variable < model_.variable_count(); ++variable) {
         used[model_.first_state(variable) + found[variable]] = true;
       }

@@ -1,8 +1,8 @@
-// Closes a certificate by solving its unsettled islands exactly.
+// Closes a certificate by solving exactly its islands, where it is not strictly arc consistent.
 // An island is an interior of free variables, with every term and cycle that touches the interior.
 // The other variables of those terms are its boundary. If no assignment of the island that moves
 // the boundary is as good as the best that holds it, then every optimum holds it, since leaving the
-// settled states only loses elsewhere. Otherwise the interior takes in the boundary variables that
+// strict states only loses elsewhere. Otherwise the interior takes in the boundary variables that
 // moved, and is solved afresh.
 #pragma once
 
@@ -157,8 +157,7 @@ class Islands {
     const std::vector<Term> terms = terms_around(island.interior);
     const std::vector<Var> variables = variables_of(terms);
 
-    const Model inside =
-        extract(dual_.model(), terms_.incidence(), island.interior, assignment_, &own);
+    const Model inside = extract(terms_.graph(), island.interior, assignment_, &own);
     OptimaResult held = solver.solve(inside, states_of(island.interior, assignment_), goal_, own);
     adopt(island.interior, held.best, assignment_);
     if (!held.best.proved()) return;

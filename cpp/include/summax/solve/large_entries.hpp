@@ -21,7 +21,7 @@ inline std::optional<Solution> eliminate_rebased(const Model& model, Query query
     if (!order.found || order.cost.work > max_work) return {};
     const Shifted shifted = rebased(model, order, budget);
     const auto memory = budget.reserve(shifted.model.bytes());
-    Solution solution = eliminate_in_order(shifted.model, query, order, budget);
+    Solution solution = sum_then_max(shifted.model, query, order).solve(budget);
     solution.bound = solution.score = shifted.restored(solution.score);
     return solution;
   } catch (const LimitReached&) {

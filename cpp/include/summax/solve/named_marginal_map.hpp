@@ -136,7 +136,7 @@ inline MarginalMapResult marginal_map_by_elimination(const Model& model, Query q
     return {optima_by_elimination(model, order, Cutoff(model, {}), budget).best, true, {}};
   }
   const auto solve = [&](const Model& given, Budget& own) -> MarginalMapResult {
-    return {marginal::eliminate_in_order(given, query, order, own), true, {}};
+    return {marginal::sum_then_max(given, query, order).solve(own), true, {}};
   };
   return marginal::beside_large_entries(model, query, kInfinity, budget, solve);
 }

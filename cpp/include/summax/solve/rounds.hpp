@@ -25,8 +25,7 @@ class ConnectedSolver {
   OptimaResult solve(RoundLimit effort) {
     Status status = Status::stalled;
     try {
-      const auto memory = budget_.reserve(kIndexBytes * model_.factor_count());
-      terms_.emplace(model_, &budget_);
+      terms_.emplace(graph_.emplace(model_, &budget_), &budget_);
       budget_.check();
       run_rounds(effort);
       if (short_of_memory_) status = Status::memory_limit;
@@ -39,7 +38,6 @@ class ConnectedSolver {
   }
 
  private:
-  static constexpr double kIndexBytes = 64;
   static constexpr double kNearProof = 25;  // typical losses
 
   void run_rounds(RoundLimit effort) {
@@ -116,6 +114,7 @@ class ConnectedSolver {
   const Model& model_;
   Budget& budget_;
   Incumbent incumbent_;
+  std::optional<FactorGraph> graph_;
   std::optional<Terms> terms_;
   std::optional<DualStage> dual_;
   std::optional<CutStage> cuts_;

@@ -63,9 +63,8 @@ class SearchStage {
     for (int pass = 0, idle = 0; pass < 3 * patience && idle < patience; ++pass) {
       const double before = incumbent_.score();
       Assignment assignment = incumbent_.assignment();
-      resolve_windows(model_, terms_.incidence(),
-                      scatter_windows(model_, terms_.incidence(), seeds, size, random_), assignment,
-                      subsolver(growth / 2 - 1 + growth / 3), budget_);
+      solve_windows(terms_.graph(), scatter_windows(terms_.graph(), seeds, size, random_),
+                    assignment, subsolver(growth / 2 - 1 + growth / 3), budget_);
       incumbent_.offer(std::move(assignment));
       budget_.check();
       idle = incumbent_.score() > before ? 0 : idle + 1;
@@ -74,7 +73,7 @@ class SearchStage {
 
   // Re-solves nearly the whole model at once, held at a cutset that makes it narrow.
   void resolve_around_cutsets(const Round& round, const Order& order) {
-    const BucketTree tree(model_, order);
+    const BucketPlan tree(model_, order);
     const double variables = model_.variable_count();
     const double passes = std::sqrt(round.work / (3000 * variables));
     const double table =
@@ -85,8 +84,8 @@ class SearchStage {
                          [&](std::size_t task, Budget& own) {
                            Random random(seed, task);
                            for (int pass = 1; pass <= passes; ++pass) {
-                             resolve_around_cutset(model_, terms_.incidence(), tree,
-                                                   std::max(table, 2.0), found[task], random, own);
+                             solve_around_cutset(terms_.graph(), tree, std::max(table, 2.0),
+                                                 found[task], random, own);
                              own.check();
                            }
                          });
