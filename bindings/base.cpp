@@ -27,6 +27,17 @@ std::unique_ptr<Budget> make_budget(double seconds, double bytes, int threads, s
       });
 }
 
+// A named method is one stage.
+py::dict statistics_of(const Budget& budget, const std::string& method) {
+  py::dict rows;
+  for (const StageCounts& row :
+       budget.statistics().empty() ? std::vector{budget.totals(method)} : budget.statistics()) {
+    rows[py::str(row.name)] =
+        py::make_tuple(row.calls, row.work, row.seconds, row.score_gain, row.bound_gain);
+  }
+  return rows;
+}
+
 void translate_limit(std::exception_ptr thrown) {  // NOLINT(performance-unnecessary-value-param)
   try {
     if (thrown) std::rethrow_exception(thrown);
@@ -61,7 +72,10 @@ void bind_base(py::module_& module) {
       .def_property_readonly("seed", &Budget::seed)
       .def_property_readonly("memory_left", &Budget::memory_left)
       .def("expired", &Budget::expired)
-      .def("record", &Budget::record)
+      .def("set", [](Budget& budget, const std::string& name,
+                     double value) { budget.parameters().set(name, value); })
+      .def("spend", &Budget::spend)
+      .def("statistics", &statistics_of)
       .def("trace", [](const Budget& budget) {
         py::list points;
         for (const TracePoint& point : budget.trace()) {
@@ -70,12 +84,15 @@ void bind_base(py::module_& module) {
         return points;
       });
 
+  module.def("parameters", [] {
+    py::dict rows;
+    for (const auto& [name, row] : Parameter::all())
+      rows[py::str(name)] =
+          py::make_tuple(row->standard, py::make_tuple(row->lowest, row->highest), row->help);
+    return rows;
+  });
+
   py::class_<Solution>(module, "Solution")
-      .def(py::init([](const Array<State>& assignment, double score, double bound, Status status,
-                       std::int64_t iterations) {
-        const auto states = view(assignment);
-        return Solution{{states.begin(), states.end()}, score, bound, status, iterations};
-      }))
       .def_property_readonly("assignment",
                              [](const Solution& solution) { return to_numpy(solution.assignment); })
       .def_readonly("score", &Solution::score)

@@ -65,5 +65,6 @@ void bind_optima(py::module_& module);
 void bind_icc(py::module_& module);
 void bind_map(py::module_& module);
 void bind_marginal_map(py::module_& module);
+void bind_automatic(py::module_& module);
 
 }  // namespace summax::bindings

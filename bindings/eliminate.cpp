@@ -1,6 +1,6 @@
 // Exact log Z and marginals.
 #include "common.hpp"
-#include "summax/eliminate/sum.hpp"
+#include "summax/solve/sums.hpp"
 
 namespace summax::bindings {
 

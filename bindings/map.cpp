@@ -1,30 +1,25 @@
-// find_map and all_optima.
-#include "map.hpp"
-
+// The named methods of MAP.
 #include "common.hpp"
-#include "summax/solve/map.hpp"
 #include "summax/solve/named.hpp"
 
 namespace summax::bindings {
 
-Solution solve_map(const Model& model, double work, Budget& budget) {
-  return find_map_within(model, work, budget);
-}
-
 void bind_map(py::module_& module) {
-  using Ties = std::optional<double>;
-  module.def(
-      "find_map", [](const Model& model, Budget& budget) { return find_map(model, budget); },
-      WithoutGil());
-  module.def(
-      "all_optima",
-      [](const Model& model, Ties tolerance, Budget& budget) {
-        return all_optima(model, budget, {tolerance});
-      },
-      WithoutGil());
+  py::class_<Incumbent<Map>>(module, "Incumbent")
+      .def(py::init(
+               [](const Model& model, Budget& budget) { return Incumbent(Map(model), budget); }),
+           py::keep_alive<1, 2>(), py::keep_alive<1, 3>())
+      .def_property_readonly("solution", &Incumbent<Map>::solution)
+      .def("offer",
+           [](Incumbent<Map>& best, const Array<State>& states) {
+             best.offer({view(states).begin(), view(states).end()});
+           })
+      .def("at_most", [](Incumbent<Map>& best, double bound) { best.at_most({bound}); })
+      .def("prove", &Incumbent<Map>::prove)
+      .def("take", &Incumbent<Map>::take);
   module.def(
       "eliminate",
-      [](const Model& model, bool all, Ties tolerance, Budget& budget) {
+      [](const Model& model, bool all, std::optional<double> tolerance, Budget& budget) {
         return maximise_by_elimination(model, Goal{all, {tolerance}}, budget);
       },
       WithoutGil());

@@ -16,4 +16,5 @@ PYBIND11_MODULE(SUMMAX_MODULE, module) {
   add("icc", bind_icc);
   add("map", bind_map);
   add("marginal_map", bind_marginal_map);
+  add("automatic", bind_automatic);
 }

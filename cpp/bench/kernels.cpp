@@ -64,11 +64,11 @@ void time_kernels(const std::string& name, const Model& model, const Limits& lim
   }
 
   if (!suits_sequential_trw(model)) return;
-  const Field field(graph, budget);
-  ChainState chains(field, budget);
+  const image::IntegerMrf field(graph, budget);
+  image::ChainState chains(field, budget);
   const std::size_t pass_bytes =
       sizeof(kernels::Costs) * field.packs * (field.size() + field.edges.size()) +
-      sizeof(Field::Edge) * field.edges.size();
+      sizeof(image::IntegerMrf::Edge) * field.edges.size();
   report("sequential", "max", seconds_of([&] { chains.iterate(nullptr); }), 2 * pass_bytes);
 }
 

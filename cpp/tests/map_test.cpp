@@ -14,12 +14,6 @@ namespace {
 
 constexpr Goal kAll{.all = true};
 
-bool is_connected(const Model& model) {
-  const auto pieces = components_of(model, [&](Var one) { return model.states(one) > 1; });
-  return model.variable_count() > 1 && pieces.size() == 1 &&
-         std::ssize(pieces[0]) == model.variable_count();
-}
-
 // Whatever `solve(model, goal, budget)` proves must be the truth, and it must prove something.
 template <class Solve>
 void agrees_with_brute_force(int max_arity, State max_states, Solve solve) {
@@ -80,65 +74,52 @@ OptimaResult by_islands(const Model& model, const Goal& goal, Budget& budget) {
   const bool closed = islands.close({eliminate});
   CHECK(closed != islands.impossible());
   if (!closed) return infeasible();
-  CHECK(certificate.bound() >= model.score(islands.assignment()));
+  CHECK(certificate.bound().value >= model.score(islands.assignment()));
   return proved_optima(model,
                        goal.all ? islands.optima() : DecisionGraph::of(islands.assignment()));
 }
 
-template <class Stage>
-OptimaResult by_stage(const Model& model, const Goal& goal, Budget& budget, Stage stage) {
-  Incumbent incumbent(model, Assignment(model.variable_count(), 0), goal, budget);
-  stage(incumbent);
-  incumbent.finished();
-  return incumbent.take(Status::stalled);
+template <class Run>
+OptimaResult by_stage(const Model& model, const Goal& goal, Budget& budget, Run run) {
+  Workspace<Map> work(model, goal, Assignment(model.variable_count(), 0), budget,
+                      {stages::kMap, 3, SIZE_MAX});
+  run(work, Round{1, 3, 1e9, 1e9});
+  work.finished();
+  work.stop(Status::stalled);
+  return work.take();
 }
 
 OptimaResult by_beam(const Model& model, const Goal& goal, Budget& budget) {
-  return by_stage(model, goal, budget, [&](Incumbent& incumbent) {
+  return by_stage(model, goal, budget, [&](Workspace<Map>& work, const Round&) {
     const Order order = find_order(model, {}, budget);
     Buckets buckets(model, order, {.max_table = model.variable_count() < 9 ? 4.0 : 100.0});
     buckets.run(budget);
-    for (std::size_t width = 1; width < 1000000 && !incumbent.finished(); width *= 4) {
-      search_by_beam(model, model, order, buckets, width, incumbent, budget);
+    for (std::size_t width = 1; width < 1000000 && !work.finished(); width *= 4) {
+      stages::search_by_beam(work, model, order, buckets, width);
     }
   });
 }
 
-OptimaResult by_cuts(const Model& model, const Goal& goal, Budget& budget) {
-  return by_stage(model, goal, budget, [&](Incumbent& incumbent) {
-    const FactorGraph graph(model);
-    const Terms terms(graph);
-    CutStage(terms, incumbent, budget).tighten({1, 3, 1e7});
+// Runs the stages in turn, until one of them finishes.
+template <auto... kStages>
+OptimaResult by(const Model& model, const Goal& goal, Budget& budget) {
+  return by_stage(model, goal, budget, [](Workspace<Map>& work, const Round& round) {
+    ((work.finished() ? void() : kStages(work, round)), ...);
   });
 }
-
-OptimaResult by_pruning(const Model& model, const Goal& goal, Budget& budget) {
-  return by_stage(model, goal, budget, [&](Incumbent& incumbent) {
-    const FactorGraph graph(model);
-    const Terms terms(graph);
-    DualStage(terms, incumbent, budget).prune({0, 3, 1e6});
-  });
-}
-
-OptimaResult by_backtracking(const Model& model, const Goal& goal, Budget& budget) {
-  return by_stage(model, goal, budget, [&](Incumbent& incumbent) {
-    ConstraintStage(model, incumbent, budget).backtrack({0, 3, 1e9});
-  });
-}
-
-OptimaResult by_dominance(const Model& model, const Goal& goal, Budget& budget) {
-  const Assignment start(model.variable_count(), 0);
-  const std::vector<std::uint8_t> alive = needed_states(model, start, goal, budget);
-  if (alive.empty()) return infeasible();
-  const auto reduction = restricted(model, 0, budget, [&](Var variable, State state) {
-    return alive[model.first_state(variable) + state] != 0;
-  });
-  return maximise_within(*reduction, start, goal, 0, budget);
-}
+constexpr auto by_cuts = by<stages::cuts, stages::rins, stages::contraction>;
+constexpr auto by_pruning = by<stages::dual_ascent, stages::pruning>;
+constexpr auto by_backtracking = by<stages::backtracking>;
+constexpr auto by_dominance = by<stages::arc_consistency<Map>, stages::dominance,
+                                 stages::restriction<Numbering::compact, Map>>;
 
 OptimaResult by_all_stages(const Model& model, const Goal& goal, Budget& budget) {
-  return ConnectedSolver(model, Assignment(model.variable_count(), 0), goal, budget)
-      .solve(kUntilDone);
+  const auto rounds = std::ranges::find(stages::kMap, When::start, &Stage<Map>::when);
+  return drive<Map>({model,
+                     goal,
+                     Assignment(model.variable_count(), 0),
+                     budget,
+                     {{rounds, std::end(stages::kMap)}}});
 }
 
 }  // namespace

@@ -1,6 +1,5 @@
 // The parts of marginal MAP that small models would never reach by "auto", against enumeration.
 #include "query_case.hpp"
-#include "summax/marginal_map/portfolio.hpp"
 #include "summax/solve/named_marginal_map.hpp"
 
 using namespace summax;
@@ -62,30 +61,6 @@ TEST(branch_and_bound_equals_enumeration_under_any_split) {
       CHECK(near(best.score, test.scores.at(test.of_query(best.assignment))));
     }
     test.check_optimum(best);
-  }
-}
-
-TEST(the_portfolio_equals_enumeration) {
-  const MapSolver no_map = [](const Model&, double, Budget&) { return Solution{}; };
-  for (std::uint64_t seed = 0; seed < 100; ++seed) {
-    const QueryCase test(random_model(seed), seed);
-    Budget budget({.threads = 2});
-    Scorer scorer(test.model, test.query, budget);
-    test.check_optimum(Portfolio(scorer, no_map, budget).run().solution);
-  }
-}
-
-// With no elimination to fall back on, a proof must be true or be given up.
-TEST(the_portfolio_claims_only_the_truth_beside_extreme_entries) {
-  const MapSolver no_map = [](const Model&, double, Budget&) { return Solution{}; };
-  for (std::uint64_t seed = 0; seed < 300; ++seed) {
-    const QueryCase test(with_extremes(random_model(seed), seed), seed);
-    Budget budget({.threads = 1});
-    const auto solve = [&](const Model& model, Budget& own) {
-      Scorer scorer(model, test.query, own);
-      return Portfolio(scorer, no_map, own).run();
-    };
-    test.check_claims(beside_large_entries(test.model, test.query, 0, budget, solve));
   }
 }
 

@@ -2,6 +2,7 @@
 #include <functional>
 
 #include "query_case.hpp"
+#include "settings.hpp"
 #include "summax/icc/icc.hpp"
 #include "summax/solve/marginal_map.hpp"
 #include "summax/solve/named.hpp"
@@ -85,7 +86,6 @@ TEST(maximising_survives_each_refusal_of_memory) {
   for (const Model& model : models()) {
     const Truth truth = brute_force(model);
     const Assignment start(model.variable_count(), 0);
-    const auto pieces = components_of(model, [&](Var one) { return model.states(one) > 1; });
     for (const Goal goal : {Goal{}, Goal{.all = true}}) {
       const auto each = [&](auto solve, double bytes = 1e9) {
         refuse_each([&](Budget& budget) { check_claims(model, truth, solve(budget), goal.all); },
@@ -97,9 +97,9 @@ TEST(maximising_survives_each_refusal_of_memory) {
              bytes);
       }
       each([&](Budget& budget) { return maximise_by_elimination(model, goal, budget); });
-      if (pieces.size() != 1 || std::ssize(pieces[0]) != model.variable_count()) continue;
       each([&](Budget& budget) {
-        return ConnectedSolver(model, start, goal, budget).solve(kFewRounds);
+        budget.parameters().set("quick_elimination", 0);
+        return maximise(model, start, goal, kFewRounds, budget);
       });
     }
     const auto each = [&](auto solve) {
@@ -164,8 +164,9 @@ TEST(marginal_map_survives_each_refusal_of_memory) {
     }
     if (has_large_entries(model)) continue;
     each([&](Budget& budget) {
-      marginal::Scorer scorer(model, test.query, budget);
-      return marginal::Portfolio(scorer, find_map_within, budget).run();
+      budget.parameters() = without_elimination().parameters;
+      budget.parameters().set("rounds.largest_work", 1e7);
+      return marginal::solve_or_prune(model, test.query, budget);
     });
   }
 }

@@ -136,7 +136,7 @@ TEST(distance_transform_equals_the_full_table) {
 TEST(min_cut_equals_enumeration) {
   constexpr int kNodes = 9;
   Budget budget;
-  MinCut cut;
+  image::MinCut cut;
   for (int seed = 0; seed < 200; ++seed) {
     Random random(seed);
     cut.reset(kNodes);
@@ -165,6 +165,12 @@ TEST(min_cut_equals_enumeration) {
   }
 }
 
+static Solution by_sequential_trw(const Model& model, Budget& budget) {
+  Incumbent best(Map(model), budget);
+  std::int64_t iterations = 0;
+  return best.take(sequential_trw(best, budget, 2, iterations));
+}
+
 TEST(sequential_trw_brackets_the_enumerated_optimum) {
   int proofs = 0;
   for (int seed = 0; seed < 40; ++seed) {
@@ -176,7 +182,7 @@ TEST(sequential_trw_brackets_the_enumerated_optimum) {
         [=](Var cell) { return labels == 17 && cell == 0 ? 1 : labels; }, smoothing(reach));
     if (!suits_sequential_trw(model)) continue;
     Budget budget;
-    const Solution solution = sequential_trw(model, budget);
+    const Solution solution = by_sequential_trw(model, budget);
     const double best = brute_force(model).best;
     CHECK(solution.score == model.score(solution.assignment));
     CHECK(solution.bound >= best - 1e-13);
@@ -191,8 +197,8 @@ TEST(sequential_trw_is_the_same_on_any_threads) {
   const Model model = grid(random, 70, 70, [](Var) { return 4; }, smoothing(2));
   Budget one(Limits{.threads = 1});
   Budget three(Limits{.threads = 3});
-  const Solution first = sequential_trw(model, one);
-  const Solution second = sequential_trw(model, three);
+  const Solution first = by_sequential_trw(model, one);
+  const Solution second = by_sequential_trw(model, three);
   CHECK(first.assignment == second.assignment && first.bound == second.bound);
   CHECK(first.bound - first.score < 1e-3 * first.score);
 }

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING
 from ._answer import Answer, MapAnswer, TracePoint
 from ._errors import Infeasible, LimitReached
 from ._model import Model
+from ._parameters import parameters
+from ._statistics import Statistics
 
 if TYPE_CHECKING:
     from ._adapters import from_networkx, from_pgmpy, from_pyagrum
@@ -33,6 +35,7 @@ __all__ = [
     "Model",
     "Optima",
     "Schedule",
+    "Statistics",
     "TracePoint",
     "all_optima",
     "find_map",
@@ -42,6 +45,7 @@ __all__ = [
     "log_partition",
     "marginal_map",
     "marginals",
+    "parameters",
     "read",
     "read_evidence",
     "read_query",

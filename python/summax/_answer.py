@@ -9,7 +9,9 @@ from ._core.base import Solution, Status
 from ._errors import Infeasible, LimitReached
 from ._job import Job
 from ._model import Model
+from ._questions._sums import whole_sum
 from ._snapshot import Snapshot
+from ._statistics import Statistics
 from ._types import IntArray, Name
 
 
@@ -27,6 +29,7 @@ class Report(TypedDict):
     seconds: float
     iterations: int
     trace: list[TracePoint]
+    statistics: Statistics
 
 
 def report(job: Job, status: Status, iterations: int, value: float, bound: float) -> Report:
@@ -38,6 +41,7 @@ def report(job: Job, status: Status, iterations: int, value: float, bound: float
         seconds=seconds,
         iterations=iterations,
         trace=[*map(TracePoint._make, job.budget.trace()), TracePoint(seconds, value, bound)],
+        statistics=job.statistics(),
     )
 
 
@@ -60,6 +64,7 @@ class Answer:
     seconds: float
     iterations: int
     trace: list[TracePoint]
+    statistics: Statistics
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -89,14 +94,14 @@ class MapAnswer(Answer):
     @cached_property
     def probability(self) -> float:
         """The probability given the evidence. Raises LimitReached where log Z is out of reach."""
-        from ._questions.log_partition import log_partition
-
-        total = log_partition(Model._holding(self._snapshot), evidence=self._evidence())
-        if not total.exact:  # it takes rounded rows to sum to 1, and the score does not
+        total = whole_sum(Model._holding(self._snapshot), self._evidence())
+        if (
+            total.status is not Status.exact
+        ):  # it takes rounded rows to sum to 1, and the score does not
             raise LimitReached(
                 "the exact sum of the tables as written is out of reach", "memory_limit"
             )
-        return min(1.0, math.exp(self.log_score - total.value))
+        return min(1.0, math.exp(self.log_score - total.log_partition))
 
     def _evidence(self) -> dict[Name, Name]:
         if self._observed is None:

@@ -2,11 +2,14 @@
 
 import math
 
+from ._statistics import Statistics
 from ._types import IntArray
 
 
 class Infeasible(Exception):
     """Every assignment that agrees with the evidence is proved impossible."""
+
+    statistics = Statistics({})
 
 
 class LimitReached(Exception):
@@ -14,6 +17,8 @@ class LimitReached(Exception):
 
     `assignment` and `log_score` are the best found, or None and -inf. `upper_bound` holds.
     """
+
+    statistics = Statistics({})
 
     def __init__(
         self,

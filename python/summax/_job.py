@@ -15,7 +15,9 @@ from ._core.model import Graph
 from ._errors import Infeasible, LimitReached
 from ._memory import default_memory_limit
 from ._model import Model
+from ._parameters import override
 from ._snapshot import Snapshot
+from ._statistics import Statistics
 from ._types import Evidence, IntArray, ProgressCallback, is_boolean
 
 Result = TypeVar("Result")
@@ -33,6 +35,7 @@ class Options(TypedDict, total=False):
     threads: int | None
     seed: int
     progress: bool | ProgressCallback | None
+    parameters: Mapping[str, float] | None
 
 
 class IterationOptions(Options, total=False):
@@ -81,6 +84,9 @@ class Job:
         """The model given the evidence: the same variables, the observed ones with one state."""
         whole = self.snapshot.graph
         return whole if self.observed is None else whole.observe(self.observed, self.budget)
+
+    def statistics(self) -> Statistics:
+        return Statistics(self.budget.statistics(self.method))
 
     def with_evidence(self, assignment: IntArray) -> IntArray:
         """An assignment of `graph`, in the model's own state positions."""
@@ -176,6 +182,8 @@ def ask(
         memory = given.get("memory_limit", default_memory_limit())
         threads, seed = given.get("threads", 0), given.get("seed", 0)
         budget = Budget(seconds, memory, threads, seed, callback, failures)
+        if "parameters" in given:
+            override(budget, given["parameters"])
         job = Job(snapshot, observed, method, budget)
         own = {name: given[name] for name in methods[method].options & given.keys()}
         best: Reply | LimitReached | Infeasible
@@ -183,6 +191,7 @@ def ask(
             best = answer(job, methods[method].solve(job, **arguments, **own))
         except (LimitReached, Infeasible) as outcome:
             best = outcome
+            outcome.statistics = job.statistics()
     if failures:
         vars(failures[0])["best"] = best
         # Left in the list, it would form a cycle through the budget that no collector can see.

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from .._errors import LimitReached
 from .arguments import parser
+from .report import parameter_table
 from .run import Exit, complain, run
 
 
@@ -17,6 +18,9 @@ def main(words: Sequence[str] | None = None) -> int:
             from .demo import demo
 
             demo()
+            code = Exit.ANSWERED
+        elif arguments.command == "parameters":
+            print(parameter_table())
             code = Exit.ANSWERED
         else:
             code = run(arguments)

@@ -27,6 +27,16 @@ def size(text: str) -> float:
     return float(match[1]) * float(1024 ** " kmgt".index(match[2] or " "))
 
 
+def setting(text: str) -> tuple[str, float]:
+    name, _, value = text.partition("=")
+    try:
+        return name.strip(), float(value)
+    except ValueError:
+        raise argparse.ArgumentTypeError(
+            f"{text!r} is not NAME=NUMBER, as in annealing=0"
+        ) from None
+
+
 # The options that go to the question under their own names.
 KEYWORDS: dict[str, tuple[Callable[[str], object], str, str]] = {
     "method": (str, "M", "a named algorithm in place of auto"),
@@ -57,6 +67,9 @@ def _add_options(command: str, own: argparse.ArgumentParser) -> None:
         add("--local-search", action="store_true", help="polish a named method's answer")
     if command in ("map", "mmap"):
         add("--posterior", action="store_true", help="also compute the answer's probability")
+    text = "change a tuning parameter; `summax parameters` lists them"
+    add("--set", type=setting, action="append", default=[], metavar="NAME=VALUE", help=text)
+    add("--verbose", action="store_true", help="also show each stage's work and gains")
     add("--json", action="store_true", help="print one JSON object with the whole answer")
     add("--output", type=Path, metavar="FILE", help="write the UAI competition's result format")
     add("--plot", type=Path, metavar="FILE", help="draw the answer, as PNG, SVG or PDF")
@@ -71,4 +84,5 @@ def parser() -> argparse.ArgumentParser:
     for command, (_, text) in QUESTIONS.items():
         _add_options(command, commands.add_parser(command, help=text, description=text))
     commands.add_parser("demo", help="solve two built-in problems")
+    commands.add_parser("parameters", help="list the tuning parameters")
     return top

@@ -8,6 +8,8 @@ import numpy as np
 
 import summax
 
+from .._statistics import StageStatistics
+
 Fields: TypeAlias = dict[str, Any]
 
 _COMMON = ("status", "method", "seconds", "iterations")
@@ -72,6 +74,8 @@ def _plain(value: Any) -> Any:
     """JSON has no infinities, so they become strings that Python and JavaScript both convert."""
     if isinstance(value, np.ndarray | np.generic):
         return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
+    if isinstance(value, StageStatistics):
+        return value._asdict()
     if isinstance(value, Mapping):
         return {str(key): _plain(item) for key, item in value.items()}
     if isinstance(value, list):

@@ -99,4 +99,15 @@ def report(fields: Fields, model: summax.Model) -> str:
     lines = [f"{label:{_LABEL_WIDTH}}{text}" for label, text in _rows(fields, model)]
     if "marginals" in fields:
         lines += ["", *_marginals(fields, model)]
+    if "statistics" in fields:
+        lines += ["", str(fields["statistics"])]
     return "\n".join(lines)
+
+
+def parameter_table() -> str:
+    line = "{:32}{:>9}  {:18}{}".format
+    rows = (
+        line(name, f"{default:g}", f"{low:g} to {high:g}", text)
+        for name, (default, (low, high), text) in summax.parameters().items()
+    )
+    return "\n".join([line("name", "default", "range", "help"), *rows])

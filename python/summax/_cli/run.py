@@ -46,6 +46,7 @@ def _keywords(arguments: argparse.Namespace, model: summax.Model) -> dict[str, A
     given = vars(arguments)
     keywords = {name: given[name] for name in KEYWORDS if given[name] is not None}
     keywords["evidence"] = evidence_from(arguments.evidence or [], model)
+    keywords["parameters"] = dict(arguments.set)
     keywords["progress"] = sys.stderr.isatty() and not arguments.no_progress
     if arguments.query:
         name = "query" if arguments.command == "mmap" else "variables"
@@ -86,6 +87,8 @@ def run(arguments: argparse.Namespace) -> Exit:
         fields = answer_fields(arguments.command, outcome, whole=arguments.json)
     else:
         fields = failure_fields(outcome)
+    if arguments.verbose:
+        fields["statistics"] = outcome.statistics
     if code == Exit.INTERRUPTED and fields["status"] != "exact":
         fields["status"] = "interrupted"
         if not answered:
@@ -108,4 +111,6 @@ def run(arguments: argparse.Namespace) -> Exit:
     finally:  # neither a full disk nor a closed pipe loses the other copy of the answer
         if answered or arguments.json or "log_score" in fields:
             _print(fields, arguments.json, model)
+        elif arguments.verbose:
+            print(outcome.statistics)
     return code

@@ -9,7 +9,6 @@ class MarginalMapResult:
     score_exact: bool
     beliefs: FloatArray
 
-def automatic(graph: Graph, query: BoolArray, budget: Budget, /) -> MarginalMapResult: ...
 def by_messages(
     graph: Graph, query: BoolArray, options: MessageOptions, local_search: bool, budget: Budget, /
 ) -> MarginalMapResult: ...

@@ -10,8 +10,9 @@ import numpy as np
 from .._core.base import Status
 from .._core.eliminate import exact_sum
 from .._errors import LimitReached
-from .._job import ITERATION_OPTIONS, Job, Method
-from .._types import FloatArray, IntArray
+from .._job import ITERATION_OPTIONS, Job, Method, ask
+from .._model import Model
+from .._types import Evidence, FloatArray, IntArray
 
 # Table entries: some minutes of work, past which "auto" refuses and "elimination" goes on.
 _AUTO_WORK = 2e11
@@ -90,3 +91,11 @@ METHODS: dict[str, Method[Sums]] = {
     "sum_product": Method(partial(_pass_messages, reweighted=False), ITERATION_OPTIONS),
     "trw": Method(partial(_pass_messages, reweighted=True), ITERATION_OPTIONS),
 }
+
+
+def whole_sum(model: Model, evidence: Evidence) -> Sums:
+    """What "auto" gives for log Z, before it is wrapped as an answer."""
+    options = {"evidence": evidence}
+    return ask(
+        model, METHODS, "auto", options, lambda _, sums: sums, marginals=False, variables=None
+    )

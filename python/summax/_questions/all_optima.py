@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 import numpy as np
 
 from .._answer import Answer, report, require_possible
+from .._core import automatic
 from .._core import map as engine
 from .._core.base import Status
 from .._core.optima import DecisionGraph, OptimaResult
@@ -97,7 +98,7 @@ class Optima(Answer):
 
 
 def _auto(job: Job, tie_tolerance: float | None = None) -> _Found:
-    return engine.all_optima(job.graph, tie_tolerance, job.budget), ()
+    return automatic.all_optima(job.graph, tie_tolerance, job.budget), ()
 
 
 def _icc(job: Job, **options: Any) -> _Found:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Any, Unpack
 
 from .._answer import MapAnswer, report, require_possible
+from .._core import automatic
 from .._core import map as engine
 from .._core.base import Solution, Status
 from .._errors import LimitReached
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 def _auto(job: Job) -> Solution:
-    return engine.find_map(job.graph, job.budget)
+    return automatic.find_map(job.graph, job.budget)
 
 
 def _max_product(job: Job, **options: Any) -> Solution:

@@ -9,6 +9,7 @@ from typing import Any, Unpack
 import numpy as np
 
 from .._answer import MapAnswer, report, require_possible
+from .._core import automatic
 from .._core import marginal_map as core
 from .._core.base import Status
 from .._core.marginal_map import MarginalMapResult
@@ -63,7 +64,7 @@ def _flags(names: Names, query: IntArray) -> BoolArray:
 
 
 def _automatic(job: Job, query: BoolArray) -> MarginalMapResult:
-    return core.automatic(job.graph, query, job.budget)
+    return automatic.marginal_map(job.graph, query, job.budget)
 
 
 def _eliminate(job: Job, query: BoolArray, local_search: bool = False) -> MarginalMapResult:

@@ -11,6 +11,7 @@ import numpy as np
 
 from .._core import icc
 from .._core.base import Solution, Status
+from .._core.map import Incumbent
 from .._errors import LimitReached
 from .._job import Job
 from .._types import BoolArray, IntArray
@@ -40,36 +41,33 @@ def _grid_of(job: Job) -> icc.Grid:
     return grid
 
 
-class _Best:
-    """The best assignment and bound so far, on the caller's own tables."""
+class _Progress:
+    """Passes the search's labellings and bounds on to the engine's incumbent."""
 
-    def __init__(self, job: Job, cells: IntArray, start: BoolArray) -> None:
-        self._job, self._cells = job, cells
+    def __init__(self, job: Job, cells: IntArray) -> None:
+        self._budget, self._cells = job.budget, cells
         self._free = job.graph.sizes() > 1
-        self._seen = start
-        self.assignment = self.assignment_of(start)
-        self.score = job.graph.score(self.assignment)
-        self.bound = math.inf
+        self._seen: BoolArray | None = None
+        self.best = Incumbent(job.graph, job.budget)
         self.iterations = 0
-
-    def assignment_of(self, labels: BoolArray) -> IntArray:
-        return np.logical_and(labels.ravel()[self._cells], self._free).astype(np.int32)
+        self.offer(np.zeros(len(cells), bool), math.inf)
 
     def offer(self, labels: BoolArray, bound: float) -> None:
+        self._budget.spend(len(self._cells))
         if labels is not self._seen:
             self._seen = labels
-            score = self._job.graph.score(assignment := self.assignment_of(labels))
-            if score >= self.score:
-                self.assignment, self.score = assignment, score
-        self.bound = max(min(self.bound, bound), self.score)
-        self._job.budget.record(self.score, self.bound)
+            self.best.offer(
+                np.logical_and(labels.ravel()[self._cells], self._free).astype(np.int32)
+            )
+        self.best.at_most(max(bound, self.best.solution.score))
 
     def solution(self, status: Status) -> Solution:
-        bound = self.score if status == Status.exact else self.bound
-        return Solution(self.assignment, self.score, bound, status, self.iterations)
+        if status == Status.exact:
+            self.best.prove()
+        return self.best.take(status, self.iterations)
 
 
-def _search(job: Job, grid: "GridGraph", cells: IntArray, best: _Best) -> Status:
+def _search(job: Job, grid: "GridGraph", cells: IntArray, progress: _Progress) -> Status:
     """Large penalties would swamp the other costs, so they start soft and harden only if paid."""
     from ._bundle import Reweighting
     from ._relaxation import Factors, Relaxation
@@ -85,9 +83,9 @@ def _search(job: Job, grid: "GridGraph", cells: IntArray, best: _Best) -> Status
     labels = np.zeros(grid.shape, bool)
     while True:
         relaxation = Relaxation(grid, factors, cap)
-        search = Reweighting(relaxation, labels, job.budget, best.offer)
+        search = Reweighting(relaxation, labels, job.budget, progress.offer)
         status = search.run()
-        best.iterations += search.iterations
+        progress.iterations += search.iterations
         labels = search.anchor
         if status == Status.time_limit or not relaxation.softened[factors.used_by(labels)].any():
             return status
@@ -108,21 +106,23 @@ def run_rpm(job: Job) -> Solution:
             "method 'rpm' needs PyMatching and SciPy: pip install pymatching scipy"
         ) from error
     cells = found.cells
-    best = _Best(job, cells, np.zeros(len(cells), bool))
+    progress = _Progress(job, cells)
     if not len(cells):
-        return best.solution(Status.exact)
+        return progress.solution(Status.exact)
     if _BYTES_PER_CELL * len(cells) > job.budget.memory_left:
-        return best.solution(Status.memory_limit)
+        return progress.solution(Status.memory_limit)
     if job.budget.expired():
-        return best.solution(Status.time_limit)
+        return progress.solution(Status.time_limit)
     try:
-        status = _search(job, GridGraph(found.height, found.width), cells, best)
+        status = _search(job, GridGraph(found.height, found.width), cells, progress)
+        best = progress.best.solution
         proved = status == Status.exact and best.score > -math.inf
         if proved and not icc.is_only_rounding(job.graph, best.score, 0):
             status = Status.converged  # the rounding of large entries could hide a better labelling
-        return best.solution(status)
+        return progress.solution(status)
     except KeyboardInterrupt as interrupt:
         # Python code meets Ctrl-C directly, and not through the budget.
+        best = progress.best.solution
         assignment = job.with_evidence(best.assignment).reshape(job.snapshot.names.shape)
         vars(interrupt)["best"] = LimitReached(
             "the run was interrupted",

@@ -10,6 +10,9 @@ namespace summax {
 
 class AccurateSum {
  public:
+  AccurateSum() = default;
+  explicit AccurateSum(double first) : high_(first) {}
+
   AccurateSum& operator+=(double term) {
     if (std::isfinite(high_ + term)) {
       low_ += add_exactly(middle_, add_exactly(high_, term));

@@ -1,12 +1,14 @@
-// One run's deadline, memory allowance, threads, seed, cancellation and progress.
-// Every member may be called from any thread of the run.
+// One run's deadline, memory allowance, threads, seed, parameters, cancellation and progress.
+// Every member but those for stages may be called from any thread of the run.
 #pragma once
 
 #include <omp.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cassert>
 #include <chrono>
+#include <cmath>
 #include <cstdint>
 #include <functional>
 #include <mutex>
@@ -18,6 +20,8 @@
 #include <vector>
 
 #include "summax/base/crew.hpp"
+#include "summax/base/statistics.hpp"
+#include "summax/base/tuning.hpp"
 #include "summax/base/types.hpp"
 
 namespace summax {
@@ -41,6 +45,20 @@ struct Limits {
   std::uint64_t seed = 0;
   // Asked for each amount of memory that is within `bytes`, on any thread. False refuses it.
   std::function<bool(double)> grants{};
+  Parameters parameters{};
+};
+
+// For finding faults: a bound, proof or reduction that cuts it off throws std::logic_error at once.
+struct KnownOptimum {
+  double score;
+  Assignment assignment{};  // if given, MAP's reductions are checked too
+
+  [[nodiscard]] bool beats(double other) const {
+    return other < score - 1e-9 * (1 + std::abs(score));
+  }
+  static void require(bool kept) {
+    if (!kept) throw std::logic_error("the known optimum was cut off");
+  }
 };
 
 class Budget {
@@ -70,6 +88,7 @@ class Budget {
     void grow(double bytes) {
       bytes > 0 ? budget_->take(bytes) : budget_->give_back(-bytes);
       bytes_ += bytes;
+      assert(bytes_ > -1);
     }
 
    private:
@@ -81,8 +100,12 @@ class Budget {
       : limits_(limits), watcher_(std::move(watcher)) {
     if (limits_.threads <= 0) limits_.threads = omp_get_max_threads();
   }
+  ~Budget() {
+    if (parent_ != nullptr) parent_->work_ += work_;
+  }
 
   // A part of this run with its own trace: for a subproblem, whose scores are not the caller's.
+  // Its work counts towards the caller's stage.
   [[nodiscard]] Budget part() { return {*this, limits_.bytes, &used_}; }
   // A part that has `bytes` to itself, so that what runs beside it cannot change its choices.
   [[nodiscard]] Budget share(double bytes) { return {*this, bytes, nullptr}; }
@@ -93,13 +116,20 @@ class Budget {
   auto with_grace(Step step) {
     constexpr double kGraceSeconds = 0.25;
     if (!expired()) return step(*this);
-    Budget grace({kGraceSeconds, memory_left(), limits_.threads, limits_.seed});
+    Budget grace(
+        {kGraceSeconds, memory_left(), limits_.threads, limits_.seed, {}, limits_.parameters});
+    grace.statistics_ = statistics_;
     return step(grace);
   }
 
   // Passes what is recorded here on to the parent, as part of a model whose rest adds these
   // amounts.
   void relay(double value, double bound) { rest_ = {0, value, bound}; }
+  // Lists this part's stages among the caller's own.
+  void report_stages() { statistics_ = parent_->statistics_; }
+
+  double operator[](const Parameter& parameter) const { return limits_.parameters[parameter]; }
+  Parameters& parameters() { return limits_.parameters; }
 
   // 1 inside a parallel loop, where the threads are already at work.
   [[nodiscard]] int threads() const { return Crew::at_work() ? 1 : limits_.threads; }
@@ -139,8 +169,10 @@ class Budget {
 
   // Notes a score that was attained and a bound that holds. The trace keeps the best of each.
   void record(double value, double bound) {
+    verify(bound);
     const std::scoped_lock lock(trace_mutex_);
     if (value <= best_.value && bound >= best_.bound) return;
+    add_gains(gains_, value, bound);
     best_ = {seconds(), std::max(value, best_.value), std::min(bound, best_.bound)};
     trace_.push_back(best_);
     if (rest_) parent_->record(best_.value + rest_->value, best_.bound + rest_->bound);
@@ -149,13 +181,40 @@ class Budget {
     const std::scoped_lock lock(trace_mutex_);
     return trace_;
   }
+  void verify(double bound) const { KnownOptimum::require(!known || !known->beats(bound)); }
+
+  void spend(double work) { work_ += static_cast<std::int64_t>(std::min(work, 1e15)); }
+  [[nodiscard]] std::int64_t work() const { return work_; }
+  // Those of the run so far, were it to end with `last`.
+  [[nodiscard]] StageCounts totals(std::string_view name, const Solution& last = {}) const {
+    StageCounts now{name, 1, work_, seconds(), gains_.score_gain, gains_.bound_gain};
+    add_gains(now, last.score, last.bound);
+    return now;
+  }
+  // A stage is listed once it has spent work or changed the trace.
+  void begin_stage(std::string_view name) {
+    if (statistics_ != nullptr) stage_ = {totals(name), trace_.size()};
+  }
+  void end_stage(const Solution& last = {}) {
+    if (stage_ && (work_ > stage_->first.work || trace_.size() > stage_->second))
+      statistics_->add(stage_->first, totals({}, last));
+    stage_.reset();
+  }
+  [[nodiscard]] const std::vector<StageCounts>& statistics() const {
+    return own_statistics_.rows();
+  }
+
+  std::optional<KnownOptimum> known;
 
  private:
   using Clock = std::chrono::steady_clock;
   static constexpr double kWatchInterval = 0.05;
 
   Budget(Budget& parent, double bytes, std::atomic<double>* used)
-      : limits_(parent.limits_), parent_(&parent), used_(used != nullptr ? *used : own_used_) {
+      : limits_(parent.limits_),
+        parent_(&parent),
+        used_(used != nullptr ? *used : own_used_),
+        statistics_(nullptr) {
     limits_.bytes = bytes;
   }
 
@@ -163,6 +222,14 @@ class Budget {
     throw LimitReached(Status::memory_limit, "the memory limit was reached");
   }
   void give_back(double bytes) { used_ -= bytes; }
+
+  void add_gains(StageCounts& counts, double value, double bound) const {
+    const auto gain = [](double change) {
+      return std::isfinite(change) && change > 0 ? change : 0;
+    };
+    counts.score_gain += gain(value - best_.value);
+    counts.bound_gain += gain(best_.bound - bound);
+  }
 
   bool watch(double now) {
     if (!watcher_ || std::this_thread::get_id() != owner_ || now < next_watch_) return true;
@@ -186,6 +253,11 @@ class Budget {
   mutable std::mutex trace_mutex_;
   TracePoint best_{0, kForbidden, kInfinity};
   std::vector<TracePoint> trace_;
+  StageCounts gains_;
+  std::atomic<std::int64_t> work_{0};
+  std::optional<std::pair<StageCounts, std::size_t>> stage_;  // the totals and trace at its start
+  Statistics own_statistics_;
+  Statistics* statistics_ = &own_statistics_;
 };
 
 // Runs a step that the run can go on without. False if memory was too short for it.
@@ -199,40 +271,5 @@ bool unless_out_of_memory(Step step) {
     return false;
   }
 }
-
-// Asks the budget after each stretch of work, so that a few large tables count like many small
-// ones.
-class Pacer {
- public:
-  // Without a budget it never stops.
-  explicit Pacer(Budget* budget, std::size_t first_stretch = kStretch)
-      : budget_(budget), stretch_(first_stretch) {}
-  // Cuts short only a loop of a million steps, so that a smaller model always gets an answer.
-  static Pacer patient(Budget* budget) { return Pacer(budget, kStepEntries << 20); }
-
-  // Counts a step on this many table entries. True if it asked, and throws LimitReached if too
-  // late.
-  bool operator()(std::size_t entries = 0) {
-    if (!is_due(kStepEntries + entries)) return false;
-    budget_->check();
-    return true;
-  }
-  // Only counts, for a loop that asks the budget itself.
-  bool is_due(std::size_t entries) {
-    unchecked_ += entries;
-    if (unchecked_ < stretch_ || budget_ == nullptr) return false;
-    unchecked_ = 0;
-    stretch_ = kStretch;
-    return true;
-  }
-
- private:
-  static constexpr std::size_t kStepEntries = 64;  // what a step costs before its first entry
-  static constexpr std::size_t kStretch = std::size_t{1} << 18;
-
-  Budget* budget_;
-  std::size_t stretch_;
-  std::size_t unchecked_ = 0;
-};
 
 }  // namespace summax

@@ -7,8 +7,8 @@
 #include <exception>
 #include <vector>
 
-#include "summax/base/budget.hpp"
 #include "summax/base/buffer.hpp"
+#include "summax/base/pacer.hpp"
 
 namespace summax {
 
@@ -54,9 +54,11 @@ inline int threads_that_fit(const Budget& budget, double bytes) {
 }
 
 // Runs `task(index, own)` with a fixed share of the memory in the budget `own`: an equal one, or
-// the `wanted` bytes if that is more, in which case fewer tasks run at once.
+// the `wanted` bytes if that is more, in which case fewer tasks run at once. The first
+// `alone` run in turn, each free to use all threads.
 template <class Task>
-void parallel_subproblems(Budget& budget, std::size_t count, double wanted, Task task) {
+void parallel_subproblems(Budget& budget, std::size_t count, double wanted, Task task,
+                          std::size_t alone = 0) {
   if (count == 0) return;
   const double left = budget.memory_left();
   const double fitting = wanted < left ? left / wanted : 1;
@@ -65,7 +67,8 @@ void parallel_subproblems(Budget& budget, std::size_t count, double wanted, Task
     Budget own = budget.share(left / static_cast<double>(at_once));
     task(index, own);
   };
-  parallel_for(budget, count, solve, at_once);
+  for (std::size_t index = 0; index < alone; ++index) solve(index);
+  parallel_for(budget, count - alone, [&](std::size_t index) { solve(alone + index); }, at_once);
 }
 
 // Runs `task(begin, end)` over [0, count) in one slice for each of `threads`. A thread starts with

@@ -28,6 +28,14 @@ enum class Status : std::uint8_t {
   memory_limit
 };
 
+// An upper bound that allows for its own rounding, and the most that the allowance can have added.
+struct Bound {
+  double value = kInfinity;
+  double error = 0;
+
+  static Bound above(double computed, double error) { return {computed + error, error}; }
+};
+
 // score <= optimum <= bound. A forbidden score means that no possible assignment was found, and a
 // forbidden bound proves that there is none.
 struct Solution {

@@ -1,9 +1,10 @@
 // Sweeps of dual updates that revisit only the variables that are not yet strictly arc consistent:
 // those on whose best state their terms disagree or nearly tie. It uses all threads.
-// The model is cut into a fixed number of blocks, so results do not depend on the thread count.
+// The model is cut into blocks by its size alone, so results do not depend on the thread count.
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <numeric>
 #include <span>
 #include <vector>
@@ -23,7 +24,10 @@ class Ascent {
         states_(dual.model().variable_count(), 0),
         marks_(states_.size(), 0) {
     const auto entries = static_cast<double>(dual.entries());
-    blocks_ = entries < 2e4 ? 1 : entries < 1e6 ? 2 : 16;
+    // Blocks of a grid then stay equally thick, and their seams a fixed share of it.
+    const double blocks =
+        std::min<double>(std::sqrt(entries / budget[tuning::kBlockWork]), states_.size());
+    blocks_ = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(blocks, 1.0))));
     block_size_ = static_cast<Var>(states_.size() / blocks_ + 1);
     check_every_ =
         static_cast<std::size_t>(1 + 2e4 * static_cast<double>(states_.size()) / (entries + 1));
@@ -55,26 +59,28 @@ class Ascent {
 
   // Spends about `work` nanoseconds more, with as many more cycles as that pays for.
   void resume(double work) {
+    if (terms_.count() == 0) return;
     if (!terms_.pairwise()) return cool(work);
     const double labels = static_cast<double>(dual_.model().total_states()) / states_.size();
     const double per_cycle = 100 + 2 * labels * labels * labels;
-    tighten(std::min<double>(2 * terms_.count(), 1 + work / (4 * kSweeps * per_cycle)));
+    tighten(std::min<double>(2 * terms_.count(), 1 + work / (4 * kSweeps * per_cycle)), work);
     activate_all();
     const double sweep = 2.0 * dual_.entries() + per_cycle * dual_.cycle_count();
     for (int epoch = 0; epoch * sweep * kSweeps < work; ++epoch) tightened_sweeps();
     refocus();
   }
 
-  // Adds at most `limit` cycles among the active variables.
-  std::size_t tighten(std::size_t limit) {
+  // Adds at most `limit` cycles among the active variables. Hubs wait for more `work`.
+  std::size_t tighten(std::size_t limit, double work = 0) {
     planned_ = false;
-    return summax::tighten(dual_, active_, limit, budget_);
+    return summax::tighten(dual_, active_, limit, budget_, std::cbrt(work / states_.size()));
   }
 
   // Updates the active variables once.
   void sweep_variables(Spread spread, float temperature = 0) {
     plan();
     ++sweeps_;
+    budget_.spend(static_cast<double>(dual_.entries()) * active_.size() / states_.size());
     run(variables_, spread == Spread::backward, temperature,
         [&](auto& updater, Var variable) { updater.update_variable(variable, spread); });
   }
@@ -199,37 +205,38 @@ class Ascent {
     }
   }
 
-  [[nodiscard]] int block_of(Term term) const { return terms_.scope(term)[0] / block_size_; }
-
-  [[nodiscard]] bool is_in_block(Term term, int block) const {
-    return static_cast<std::uint32_t>(terms_.scope(term)[0] - block * block_size_) <
-           static_cast<std::uint32_t>(block_size_);
+  // The list for work on `terms`: that of its block, of the seam between two blocks, or a last one.
+  template <class Range>
+  [[nodiscard]] int list_of(Var anchor, Range terms) const {
+    Var lowest = anchor;
+    Var highest = anchor;
+    for (const Term term : terms) {
+      lowest = std::min(lowest, terms_.scope(term)[0]);
+      highest = std::max(highest, terms_.scope(term)[0]);
+    }
+    const int block = lowest / block_size_;
+    const Var reach = highest - block * block_size_;
+    return reach < block_size_ ? block : reach < 2 * block_size_ ? blocks_ + block : 2 * blocks_;
   }
 
-  // Sorts the work by block. What touches terms of two blocks goes in a last list, run alone.
   void plan() {
     if (std::exchange(planned_, true)) return;
-    variables_.assign(blocks_ + 1, {});
-    cycles_.assign(blocks_ + 1, {});
+    variables_.assign(2 * blocks_ + 1, {});
+    cycles_.assign(2 * blocks_ + 1, {});
     const bool everything = active_.size() == states_.size();
     std::vector<bool> chosen(dual_.cycle_count(), everything);
     for (const Var variable : active_) {
       if (variable % 16384 == 0) budget_.check();
-      int block = variable / block_size_;
-      for (const Slot slot : terms_.slots(variable)) {
-        if (!is_in_block(slot.term, block)) block = blocks_;
-        if (everything) continue;
-        for (const CycleId id : dual_.cycles_through(slot.term)) chosen[id] = true;
+      const auto terms = terms_.slots(variable) | std::views::transform(&Slot::term);
+      variables_[list_of(variable, terms)].push_back(variable);
+      if (everything) continue;
+      for (const Term term : terms) {
+        for (const CycleId id : dual_.cycles_through(term)) chosen[id] = true;
       }
-      variables_[block].push_back(variable);
     }
     for (CycleId id = 0; id < dual_.cycle_count(); ++id) {
-      if (!chosen[id]) continue;
-      int block = block_of(dual_.cycle(id).edges[0]);
-      for (const Term term : dual_.cycle(id).terms()) {
-        if (!is_in_block(term, block)) block = blocks_;
-      }
-      cycles_[block].push_back(id);
+      const auto terms = dual_.cycle(id).terms();
+      if (chosen[id]) cycles_[list_of(terms_.scope(terms[0])[0], terms)].push_back(id);
     }
     budget_.check();
   }
@@ -249,7 +256,12 @@ class Ascent {
         }
       };
       parallel_for(budget_, blocks_, run_list);
-      run_list(blocks_);
+      // Every other seam touches blocks of its own.
+      for (const int odd : {0, 1}) {
+        parallel_for(budget_, (blocks_ - odd) / 2,
+                     [&](std::size_t seam) { run_list(blocks_ + odd + 2 * seam); });
+      }
+      run_list(2 * blocks_);
     });
   }
 

@@ -53,7 +53,7 @@ class Certificate {
     sort_distinct(not_strict_);
   }
 
-  [[nodiscard]] double bound() const { return bound_.value(); }
+  [[nodiscard]] Bound bound() const { return {bound_.value()}; }
   // The variables of the terms on which leaving the assignment is not proved to lose. If there are
   // none, the assignment is the one optimum.
   [[nodiscard]] std::span<const Var> not_strict() const { return not_strict_; }
@@ -103,7 +103,8 @@ class Certificate {
   // For each state of each variable, a bound on the assignments that have it.
   [[nodiscard]] std::vector<double> bounds_by_state(Budget& budget) const {
     const Model& model = dual_.model();
-    std::vector<double> bounds(model.total_states(), bound());
+    std::vector<double> bounds(model.total_states(), bound_.value());
+    budget.spend(static_cast<double>(dual_.entries()));
     Table table;
     std::vector<double> best;
     for (Term term = 0; term < terms_.count(); ++term) {

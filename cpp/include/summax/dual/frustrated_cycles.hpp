@@ -5,6 +5,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -16,7 +17,7 @@ namespace summax {
 // Twice an edge's number, plus 1 if the cycle calls it cut.
 using SignedEdge = std::int32_t;
 
-class ParityPaths {
+class alignas(64) ParityPaths {
  public:
   using Node = std::int32_t;  // twice a graph node, plus the parity of the claims that led there
 
@@ -97,15 +98,17 @@ inline FrustratedCycles frustrated_cycles(const CutGraph& graph, std::span<const
                                           std::span<const State> sides, std::size_t most_nodes,
                                           Budget& budget) {
   constexpr double kLeastFrustration = 0.01;
-  constexpr std::size_t kParts = 8;
+  const CutGraph::EdgeId count = std::max(8, graph.edge_count() / 2048);
   budget.check();
   ParityPaths from_ground(graph, cut);
   from_ground.explore(graph.ground(), -1, 1, SIZE_MAX);
-  std::vector<FrustratedCycles> parts(kParts);
-  parallel_for(budget, kParts, [&](std::size_t part) {
-    ParityPaths local(graph, cut);
+  std::vector<FrustratedCycles> parts(count);
+  std::vector<std::optional<ParityPaths>> by_thread(budget.threads());
+  parallel_for(budget, count, [&](std::size_t part) {
+    auto& own = by_thread[Crew::member() % by_thread.size()];
+    ParityPaths& local = own ? *own : own.emplace(graph, cut);
     std::vector<SignedEdge> claims;
-    for (auto id = static_cast<CutGraph::EdgeId>(part); id < graph.edge_count(); id += kParts) {
+    for (auto id = static_cast<CutGraph::EdgeId>(part); id < graph.edge_count(); id += count) {
       const CutGraph::Edge& edge = graph.edge(id);
       const State parity = sides[edge.from] ^ sides[edge.to];
       const SignedEdge closing = 2 * id + 1 - parity;

@@ -14,7 +14,9 @@ namespace summax {
 // Lists the triangles and chordless squares whose lowest variable is a given one.
 class CycleFinder {
  public:
-  explicit CycleFinder(const Dual& dual) : dual_(dual), terms_(dual.terms()) {}
+  // It passes through no variable of more than `degree` terms, since hubs lie on too many cycles.
+  CycleFinder(const Dual& dual, double degree)
+      : dual_(dual), terms_(dual.terms()), degree_(degree) {}
 
   void find(Var anchor, std::vector<Cycle>& found) {
     spokes_.clear();
@@ -40,8 +42,6 @@ class CycleFinder {
   }
 
  private:
-  // Hubs lie on too many cycles to try.
-  static constexpr std::size_t kMaxDegree = 128;
   static constexpr std::ptrdiff_t kMaxWedges = 128;
 
   struct Step {
@@ -52,7 +52,7 @@ class CycleFinder {
 
   template <class Visit>
   void for_each_step(Var from, Var above, Visit visit) const {
-    if (terms_.slots(from).size() > kMaxDegree) return;
+    if (terms_.slots(from).size() > degree_) return;
     for (const Slot slot : terms_.slots(from)) {
       const Var to = terms_.neighbour(slot);
       if (to > above) visit(Step{slot, to});
@@ -76,6 +76,7 @@ class CycleFinder {
 
   const Dual& dual_;
   const Terms& terms_;
+  double degree_;
   std::vector<Step> spokes_;
   std::vector<std::array<Step, 2>> wedges_;
 };
@@ -83,14 +84,14 @@ class CycleFinder {
 // Adds the new cycles that start at `anchors`: all of them if there are at most `limit`, and
 // otherwise the `limit` that promise the most. Returns how many it added.
 inline std::size_t tighten(Dual& dual, std::span<const Var> anchors, std::size_t limit,
-                           Budget& budget) {
+                           Budget& budget, double degree = 0) {
   constexpr std::size_t kChunk = 1024;
   const auto quota =
       static_cast<std::size_t>(std::min(1e6, 8 + 16.0 * limit / (anchors.size() + 1)));
   std::vector<std::vector<Cycle>> found((anchors.size() + kChunk - 1) / kChunk);
   parallel_chunks(budget, anchors.size(), kChunk, [&](std::size_t begin, std::size_t end) {
     budget.check();
-    CycleFinder finder(dual);
+    CycleFinder finder(dual, std::max(degree, budget[tuning::kCycleDegree]));
     std::vector<Cycle>& cycles = found[begin / kChunk];
     for (; begin < end; ++begin) {
       const std::size_t first = cycles.size();

@@ -72,6 +72,7 @@ class BucketPasses {
 
   // Shifts move by `step` of the way to agreement.
   double forward(double step, Budget& budget) {
+    budget.spend(plan_.cost().work);
     AccurateSum total;
     for (const FactorId id : plan_.constants()) total += model_->factor(id)[0];
     for (Var position = 0; position < model_->variable_count(); ++position) {

@@ -47,6 +47,7 @@ class JunctionTree {
         kNodeBytes * model_.variable_count() + sizeof(double) * working_entries();
     const double peak = schedule_.fit((budget_.memory_left() - bookkeeping) / sizeof(double));
     const Budget::Reservation memory = budget_.reserve(bookkeeping + sizeof(double) * peak);
+    budget_.spend(tree_.cost().work * (request_.marginals ? 3 : 1));
     for (const FactorId id : tree_.constants()) total_ += model_.factor(id)[0];
     schedule_.forward([&](Var variable) { collect(variable); },
                       [&](Var variable) { spares_.give(nodes_[variable].table); });

@@ -17,6 +17,7 @@
 #include "summax/icc/round.hpp"
 #include "summax/icc/unfinished.hpp"
 #include "summax/model/condition.hpp"
+#include "summax/model/map_objective.hpp"
 #include "summax/optima/clear_gap.hpp"
 
 namespace summax::icc {
@@ -50,54 +51,52 @@ class Run {
       bound_ += term.highest;
       magnitude_ += term.magnitude;
     });
-    result_.best.assignment.assign(model.variable_count(), 0);
   }
 
   Result finish() && {
-    Solution& best = result_.best;
+    Status status = Status::exact;
     try {
-      if (bound_.value() == kForbidden || !solve_components()) {
-        result_.optima = {};
-        best.prove();
+      best_.at_most(bound());
+      if (bound_.value() > kForbidden && solve_components()) {
+        best_.offer(result_.optima.first(model_.variable_count()));
       } else {
-        best.assignment = result_.optima.first(model_.variable_count());
-        best.score = model_.score(best.assignment);
-        best.prove();
+        result_.optima = {};
       }
+      best_.prove();
     } catch (const LimitReached& limit) {
       result_.optima = {};
-      climb(graph_, best.assignment);
-      best.score = model_.score(best.assignment);
-      best.bound = std::max(best.score, bound());
-      best.status = limit.status;
+      climb(graph_, states_);
+      best_.offer(states_);
+      best_.at_most(bound());
+      status = limit.status;
     }
-    best.iterations = std::ssize(result_.steps);
+    result_.best = best_.take(status, std::ssize(result_.steps));
     return std::move(result_);
   }
 
  private:
-  [[nodiscard]] double bound() const { return bound_.value() + 4 * kEpsilon * magnitude_; }
+  [[nodiscard]] Bound bound() const {
+    return Bound::above(bound_.value(), 4 * kEpsilon * magnitude_);
+  }
 
   // False if some component has no possible assignment.
   bool solve_components() {
-    budget_.record(kForbidden, bound());
-    const auto free = [&](Var variable) { return model_.states(variable) > 1; };
-    const Lists<Var> components = components_of(model_, free);
+    const Lists<Var> components = free_components_of(model_);
     std::vector<DecisionGraph::Node> roots;
     for (std::size_t index = 0; index < components.size(); ++index) {
       budget_.check();
       const Budget::Reservation copy = budget_.reserve(bytes_for(components[index]));
-      Model part = extract(graph_, components[index], result_.best.assignment, &budget_);
+      Model part = extract(graph_, components[index], states_, &budget_);
       budget_.check();
       const Component component(std::move(part), components[index], ties_, budget_);
       const std::optional<Table> optima = solve(component);
       if (!optima) return false;
-      bound_ += -adopt_best_rows(component, {&*optima, 1}, result_.best.assignment);
+      bound_ += -adopt_best_rows(component, {&*optima, 1}, states_);
       roots.push_back(add_optima(component, *optima, result_.optima, graph_memory_));
     }
     for (const DecisionGraph::Node root : roots) result_.optima.require(root);
     for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      if (!free(variable)) result_.optima.set(variable, 0);
+      if (model_.states(variable) == 1) result_.optima.set(variable, 0);
     }
     result_.optima.close_product();
     return true;
@@ -141,7 +140,7 @@ class Run {
         }
       }
     } catch (const LimitReached&) {
-      bound_ += -adopt_best_rows(component, tables, result_.best.assignment);
+      bound_ += -adopt_best_rows(component, tables, states_);
       throw;
     }
   }
@@ -160,6 +159,7 @@ class Run {
     step.largest = std::max<std::int64_t>(
         step.largest, std::ranges::max_element(tables, {}, &Table::size)->size());
     step.seconds += seconds;
+    budget_.spend(static_cast<double>(total_rows(tables)));
   }
 
   const Model& model_;
@@ -169,6 +169,8 @@ class Run {
   FactorGraph graph_{model_};
   AccurateSum bound_;     // the factors' maxima, less what the tables have ruled out
   double magnitude_ = 0;  // the sum of the factors'
+  Assignment states_ = Assignment(model_.variable_count(), 0);  // from the best rows so far
+  Incumbent<Map> best_{Map(model_), budget_};
   Result result_;
   Budget::Reservation graph_memory_ = budget_.reserve(0);
 };

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "summax/base/budget.hpp"
 #include "summax/base/buffer.hpp"
+#include "summax/base/pacer.hpp"
 #include "summax/base/parallel.hpp"
 
 namespace summax::icc {

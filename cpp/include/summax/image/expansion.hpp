@@ -17,7 +17,7 @@ class Expansions {
   Expansions(const IntegerMrf& mrf, const ChainState& chains, Budget& budget)
       : mrf_(mrf), chains_(chains), budget_(budget) {
     const double bytes = 36.0 * mrf.size() + 24.0 * mrf.edges.size();
-    workers_.resize(std::min(threads_that_fit(budget, bytes), kGroup));
+    workers_.resize(std::min(threads_that_fit(budget, bytes), group_));
     memory_ = budget.reserve(bytes * workers_.size());
   }
 
@@ -27,8 +27,8 @@ class Expansions {
     const Lists<Node> offers = offers_for(labelling, reach);
     // A group of labels is solved at once from one labelling; fusing then keeps what still gains.
     // Its labels lie far apart, so that they seldom compete for a node.
-    const State groups = (mrf_.labels + kGroup - 1) / kGroup;
-    std::array<std::vector<Node>, kGroup> takers;
+    const State groups = (mrf_.labels + group_ - 1) / group_;
+    std::vector<std::vector<Node>> takers(group_);
     Fusion fusion(mrf_);
     Labelling proposal = labelling;
     for (State group = 0; group < groups; ++group) {
@@ -49,7 +49,6 @@ class Expansions {
 
  private:
   using Cost = kernels::Cost;
-  static constexpr int kGroup = 8;
   static constexpr MinCut::Id kHeld = -1;
 
   struct alignas(64) Worker {
@@ -129,6 +128,7 @@ class Expansions {
   const IntegerMrf& mrf_;
   const ChainState& chains_;
   Budget& budget_;
+  int group_ = std::max(8, mrf_.labels / 4);  // the labels that are solved at once
   std::vector<Worker> workers_;
   Budget::Reservation memory_;
 };

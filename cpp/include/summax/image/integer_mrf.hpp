@@ -67,9 +67,9 @@ class IntegerMrf {
     return total;
   }
   // The bound on scores that follows from a bound on energies.
-  [[nodiscard]] double score_bound(Energy least) const {
+  [[nodiscard]] Bound score_bound(Energy least) const {
     const double lost = quantum_ * static_cast<double>(least);
-    return top_.value() - lost + 8 * kEpsilon * (lost + magnitude_);
+    return Bound::above(top_.value() - lost, 8 * kEpsilon * (lost + magnitude_));
   }
   // If no cost was rounded, every energy is a multiple of this. Otherwise it is 0.
   [[nodiscard]] Energy granule() const {

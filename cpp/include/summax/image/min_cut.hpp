@@ -8,7 +8,7 @@
 #include <limits>
 #include <vector>
 
-#include "summax/base/budget.hpp"
+#include "summax/base/pacer.hpp"
 
 namespace summax::image {
 

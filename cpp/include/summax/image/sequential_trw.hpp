@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "summax/image/expansion.hpp"
+#include "summax/model/map_objective.hpp"
 #include "summax/model/swamping.hpp"
 
 namespace summax {
@@ -14,8 +15,10 @@ namespace image {
 
 class SequentialTrw {
  public:
-  SequentialTrw(const Model& model, const IntegerMrf& mrf, Budget& budget)
-      : model_(model),
+  SequentialTrw(const IntegerMrf& mrf, Incumbent<Map>& incumbent, Budget& budget,
+                std::int64_t& iterations)
+      : incumbent_(incumbent),
+        iterations_(iterations),
         mrf_(mrf),
         budget_(budget),
         chains_(mrf, budget),
@@ -23,24 +26,26 @@ class SequentialTrw {
         fusion_(mrf),
         rounded_(mrf.size()) {}
 
-  // Keeps `solution` up to date, so that it stands if a limit cuts in.
-  void run(Solution& solution, int patience) {
-    iterate(1, solution);
+  // Keeps the incumbent up to date, so that it stands if a limit cuts in.
+  Status run(int patience) {
+    iterate(1);
     best_ = rounded_;
-    publish(solution);
-
-    for (int round = 0; !closed(solution); ++round) {
-      iterate(kRoundIterations, solution);
+    publish();
+    for (int round = 0; !closed(); ++round) {
+      iterate(kRoundIterations);
       take_from_rounded(1);
       expansions_.improve(best_, round % 2 == 0 ? kNarrow : kWide);
-      publish(solution);
+      publish();
       rounds_.push_back({energy_, gap()});
-      if (stalled(patience)) {
-        try_other_starts(solution);
-        if (!closed(solution)) solution.status = Status::stalled;
-        return;
-      }
+      if (!stalled(patience)) continue;
+      try_other_starts();
+      if (!closed()) return Status::stalled;
     }
+    if (gap() < mrf_.granule()) {
+      const Model& model = incumbent_.objective().model();
+      incumbent_.improve([&](Solution& best) { prove_unless_swamped(model, best); });
+    }
+    return Status::converged;
   }
 
  private:
@@ -65,19 +70,20 @@ class SequentialTrw {
     return rounds_[before].energy - energy_ <= gap() / 16 * before;
   }
 
-  void iterate(int count, Solution& solution) {
-    for (int left = count; left > 0; --left, ++solution.iterations) {
+  void iterate(int count) {
+    for (int left = count; left > 0; --left, ++iterations_) {
       least_ = std::max(least_, chains_.iterate(left == 1 ? &rounded_ : nullptr));
-      solution.bound = mrf_.score_bound(least_);
+      incumbent_.at_most(mrf_.score_bound(least_));
+      budget_.spend(static_cast<double>(mrf_.edges.size()) * mrf_.labels);
     }
   }
 
   // Expansions end in local optima, some of which another start escapes.
-  void try_other_starts(Solution& solution) {
+  void try_other_starts() {
     for (int start = 0; start < 3 && gap() > energy_ / 5000; ++start) {
       chains_.round_tilted(rounded_, Random(budget_.seed(), start), 0.05 * (start + 1));
       take_from_rounded(2);
-      publish(solution);
+      publish();
     }
   }
 
@@ -87,28 +93,22 @@ class SequentialTrw {
     fusion_.fuse(best_, rounded_, std::views::iota(0, mrf_.size()));
   }
 
-  void publish(Solution& solution) {
+  void publish() {
     const Energy energy = mrf_.energy(best_);
-    if (energy < energy_) {
-      energy_ = energy;
-      for (Node node = 0; node < mrf_.size(); ++node)
-        solution.assignment[mrf_.tiles.order[node]] = best_[node];
-      solution.score = model_.score(solution.assignment);
-    }
-    budget_.record(solution.score, solution.bound);
+    if (energy >= energy_) return;
+    energy_ = energy;
+    Assignment states(incumbent_.objective().model().variable_count(), 0);
+    for (Node node = 0; node < mrf_.size(); ++node) states[mrf_.tiles.order[node]] = best_[node];
+    incumbent_.offer(std::move(states));
   }
 
   // True once the gap is gone, or is no more than rounding the costs could explain.
-  bool closed(Solution& solution) const {
-    if (gap() < mrf_.granule()) {
-      prove_unless_swamped(model_, solution);
-      return true;
-    }
-    solution.status = Status::converged;
-    return mrf_.granule() == 0 && gap() <= mrf_.size();
+  [[nodiscard]] bool closed() const {
+    return gap() < mrf_.granule() || (mrf_.granule() == 0 && gap() <= mrf_.size());
   }
 
-  const Model& model_;
+  Incumbent<Map>& incumbent_;
+  std::int64_t& iterations_;
   const IntegerMrf& mrf_;
   Budget& budget_;
   ChainState chains_;
@@ -150,21 +150,15 @@ inline bool suits_sequential_trw(const Model& model) {
 
 // For a model that suits. It ends with a proof, which takes costs that are whole multiples of some
 // power of two, or once `patience` rounds have brought the score little closer to the bound.
-// At a limit it returns what it has, which may be no possible assignment.
-inline Solution sequential_trw(const Model& model, Budget& budget, int patience = 2) {
-  Solution solution;
-  solution.assignment.assign(model.variable_count(), 0);
-  try {
-    const image::IntegerMrf mrf(messages::MessageGraph(model, budget), budget);
-    if (mrf.impossible()) {
-      solution.prove();
-    } else {
-      image::SequentialTrw(model, mrf, budget).run(solution, patience);
-    }
-  } catch (const LimitReached& limit) {
-    solution.status = limit.status;
-  }
-  return solution;
+// Returns the reason for stopping, if there is no proof.
+inline Status sequential_trw(Incumbent<Map>& best, Budget& budget, int patience,
+                             std::int64_t& iterations) try {
+  const image::IntegerMrf mrf(messages::MessageGraph(best.objective().model(), budget), budget);
+  if (!mrf.impossible()) return image::SequentialTrw(mrf, best, budget, iterations).run(patience);
+  best.at_most({kForbidden});
+  return Status::exact;
+} catch (const LimitReached& limit) {
+  return limit.status;
 }
 
 }  // namespace summax

@@ -120,6 +120,7 @@ class BranchAndBound {
     work_ += kNodeWork;
     if (work_ > next_check_ || nodes_[node].summed) {
       next_check_ = work_ + 1e4;
+      budget_.spend(work_ - std::exchange(reported_, work_));
       budget_.check();
       spent_ = work_done() > work_limit_;
     }
@@ -248,6 +249,7 @@ class BranchAndBound {
   std::vector<Entry> cache_;
   double slack_ = 0;
   double work_ = 0;
+  double reported_ = 0;
   double work_limit_ = 0;
   double next_check_ = 0;
   bool spent_ = false;

@@ -4,7 +4,6 @@
 
 #include <cmath>
 #include <cstdint>
-#include <functional>
 #include <span>
 #include <vector>
 
@@ -16,8 +15,6 @@ namespace summax {
 
 // By variable: nonzero if it is maximised, and zero if it is summed.
 using Query = std::span<const std::uint8_t>;
-// Solves MAP with about this much work in nominal nanoseconds, which may be infinite.
-using MapSolver = std::function<Solution(const Model&, double, Budget&)>;
 
 struct MarginalMapResult {
   Solution solution;
@@ -26,9 +23,6 @@ struct MarginalMapResult {
 };
 
 namespace marginal {
-
-// The most table entries that one exact score may take.
-inline constexpr double kMaxSumWork = 2e9;
 
 struct Problem {
   Model model;
@@ -57,6 +51,9 @@ class Allowance {
 
   double operator()(double score) const {
     return std::isfinite(score) ? 16 * kEpsilon * (std::abs(score) + magnitude_) : 0;
+  }
+  [[nodiscard]] Bound bound(double computed) const {
+    return Bound::above(computed, (*this)(computed));
   }
 
  private:

@@ -6,13 +6,16 @@
 
 #include "summax/marginal_map/incremental_sum.hpp"
 #include "summax/messages/engine.hpp"
+#include "summax/model/incumbent.hpp"
 
 namespace summax::marginal {
 
 class Scorer {
  public:
   // `model` and `query` must outlive it. It starts at state 0 of every variable.
-  Scorer(const Model& model, Query query, Budget& budget, double max_work = kMaxSumWork)
+  Scorer(const Model& model, Query query, Budget& budget)
+      : Scorer(model, query, budget, budget[tuning::kMaxSumWork]) {}
+  Scorer(const Model& model, Query query, Budget& budget, double max_work)
       : model_(model),
         query_(query),
         budget_(budget),
@@ -51,6 +54,7 @@ class Scorer {
     return work_ > kBriefWork + 4 * IncrementalSum::kBucketWork * model_.variable_count();
   }
   [[nodiscard]] double rounding_of(double score) const { return allowance_(score); }
+  [[nodiscard]] Bound bound(double computed) const { return allowance_.bound(computed); }
   [[nodiscard]] bool beats(double score, double other) const {
     return score > other + allowance_(other);
   }
@@ -67,7 +71,11 @@ class Scorer {
   double value() {
     if (work_ > kBriefWork) budget_.check();
     Budget& budget = work_ > kBriefWork ? budget_ : unlimited_;
-    if (tree_) return tree_->value(budget);
+    if (tree_) {
+      const double value = tree_->value(budget);
+      budget_.spend(tree_->work() - std::exchange(spent_, tree_->work()));
+      return value;
+    }
     if (!estimate_) estimate_ = estimate(kBetheSweeps, budget);
     return *estimate_;
   }
@@ -125,8 +133,26 @@ class Scorer {
   Assignment states_;
   std::optional<double> estimate_;
   double estimates_ = 0;
+  double spent_ = 0;
   double sweep_work_ = 0;
   double work_ = 0;
+};
+
+// The objective, for an Incumbent. Only a gain beyond rounding replaces.
+struct MarginalMap {
+  Scorer& scorer;
+
+  [[nodiscard]] bool is_exact() const { return scorer.exact(); }
+  static bool wants_one() { return true; }
+  AccurateSum score(const Assignment& states) { return AccurateSum(scorer.score(states)); }
+  [[nodiscard]] bool prefers(const AccurateSum& offered, const AccurateSum& held) const {
+    return scorer.beats(offered.value(), held.value());
+  }
+  [[nodiscard]] bool closes(const Solution& best) const {
+    if (!scorer.exact() || best.assignment.empty()) return false;
+    return scorer.variables().empty() ||
+           best.bound <= best.score + 2 * scorer.rounding_of(best.score);
+  }
 };
 
 }  // namespace summax::marginal

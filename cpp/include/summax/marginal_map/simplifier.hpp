@@ -8,7 +8,6 @@
 #include <vector>
 
 #include "summax/marginal_map/query.hpp"
-#include "summax/presolve/idle_axes.hpp"
 
 namespace summax::marginal {
 
@@ -34,7 +33,9 @@ class Simplifier {
   }
 
   // A table is held here and once more in the result.
-  static double bytes(std::size_t entries) { return 2.0 * sizeof(double) * entries + 128; }
+  static double bytes(double entries, double tables = 1) {
+    return 2 * sizeof(double) * entries + 128 * tables;
+  }
 
   // Sums out each variable for which `allowed(variable, entries of the result)` holds or that makes
   // no elimination wider. A conditional table with no child left thus becomes a constant.
@@ -225,6 +226,7 @@ inline Problem simplify(const Model& model, Query query, Budget& budget) {
       return sizes[variable] <= largest && entries <= 1 << bits;
     });
   }
+  budget.spend(model.unshared_entries());
   return simplifier.problem();
 }
 

@@ -68,6 +68,8 @@ class Engine {
       if (status == Status::time_limit && !settled_) result_.solution.status = status;
     }
     result_.solution.iterations = iteration_.sweeps();
+    budget_.spend(static_cast<double>(iteration_.sweeps()) *
+                  (graph_.table_entries + graph_.unary.size()));
     return std::move(result_);
   }
 
@@ -215,7 +217,7 @@ class Engine {
     return !options_.score && std::ranges::count(query_, 0) == 0;
   }
 
-  void take_bound(RoundedBound bound) {
+  void take_bound(Bound bound) {
     if (bound.value == kForbidden) return conclude_impossible();
     Solution& best = result_.solution;
     double& held = senders_.any_max ? best.bound : result_.bound;

@@ -24,8 +24,8 @@ class Iteration {
         options_(options),
         budget_(budget),
         sweeper_(state, walk, budget),
-        may_synchronise_(!walk.forest &&
-                         graph_.table_entries + 64 * graph_.links.size() >= kSynchronousWork),
+        may_synchronise_(!walk.forest && graph_.table_entries + 64 * graph_.links.size() >=
+                                             budget[tuning::kSynchronousWork]),
         unit_(senders.any_sum ? 1 : score_unit()) {}
 
   [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
@@ -71,8 +71,6 @@ class Iteration {
   }
 
  private:
-  // Below this, link by link is quick enough, and converges more often.
-  static constexpr std::size_t kSynchronousWork = 65536;
   static constexpr double kFinestFloatTolerance = 5e-7;
 
   // Nothing if the synchronous schedule proves unreliable.
@@ -154,7 +152,7 @@ class Iteration {
   const MessageOptions& options_;
   Budget& budget_;
   LinkSweeper sweeper_;
-  bool may_synchronise_;
+  bool may_synchronise_;  // on a small model, link by link is quick enough and converges more often
   double unit_;
   std::optional<SynchronousSchedule> synchronous_;
   std::optional<bool> has_zeros_;

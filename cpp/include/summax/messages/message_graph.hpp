@@ -7,8 +7,8 @@
 #include <span>
 #include <vector>
 
-#include "summax/base/budget.hpp"
 #include "summax/base/lists.hpp"
+#include "summax/base/pacer.hpp"
 #include "summax/kernels/factor.hpp"
 #include "summax/model/scale.hpp"
 

@@ -112,7 +112,7 @@ class LinkSweeper {
   // links of one colour share no variable.
   void plan() {
     const std::size_t work = graph_.table_entries + kLinkWork * graph_.link_count();
-    const bool serial = walk_.forest || work < 16 * kChunkWork;
+    const bool serial = walk_.forest || work < budget_[tuning::kColouredWork];
     chunk_ = kChunkWork * graph_.link_count() / (work + 1) + 1;
     if (serial) {
       const auto link_of = [&](SlotId entry) { return graph_.slots[entry].link; };

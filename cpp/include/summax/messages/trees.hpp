@@ -14,12 +14,6 @@
 
 namespace summax::messages {
 
-// A bound that allows for its own rounding, and the most that the allowance can have added.
-struct RoundedBound {
-  double value = kInfinity;
-  double error = 0;
-};
-
 class TreeCover {
  public:
   // Each tree takes the least used links first. Sets the graph's appearance probabilities.
@@ -49,14 +43,14 @@ class TreeCover {
   }
 
   // Bounds the best score, or else log Z. Out of time, a large model gets no bound.
-  RoundedBound bound(const MessageState& state, bool maximise, Budget& budget) const {
+  Bound bound(const MessageState& state, bool maximise, Budget& budget) const {
     const bool slow =
         trees_.size() * (state.graph.table_entries + state.graph.slots.size()) > kGraceWork;
     const double bytes = 12.0 * state.beliefs.size();
     const int threads = threads_that_fit(budget, 2 * bytes);
     const auto memory = budget.reserve(bytes * (threads + 1));
     const Buffer<double> beliefs = raised_beliefs(state);
-    std::vector<RoundedBound> parts(trees_.size());
+    std::vector<Bound> parts(trees_.size());
     const std::size_t chunk = state.graph.table_entries < 4096 ? parts.size() : 1;
     try {
       const auto solve = [&](std::size_t begin, std::size_t end) {
@@ -71,7 +65,7 @@ class TreeCover {
     }
     AccurateSum total;
     double error = 0;
-    for (const RoundedBound& part : parts) {
+    for (const Bound& part : parts) {
       total += part.value;
       error += part.error;
     }
@@ -118,8 +112,8 @@ class TreeCover {
   }
 
   // With a budget, it may throw LimitReached.
-  static RoundedBound solve_tree(const MessageState& state, Buffer<double> totals,
-                                 const std::vector<bool>& tree, bool maximise, Budget* budget) {
+  static Bound solve_tree(const MessageState& state, Buffer<double> totals,
+                          const std::vector<bool>& tree, bool maximise, Budget* budget) {
     if (budget != nullptr) budget->check();
     const MessageGraph& graph = state.graph;
     const Traversal walk(graph, [&](LinkId link) { return tree[link]; }, budget);

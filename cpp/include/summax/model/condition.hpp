@@ -8,7 +8,7 @@
 #include <span>
 #include <vector>
 
-#include "summax/base/budget.hpp"
+#include "summax/base/pacer.hpp"
 #include "summax/model/factor_graph.hpp"
 #include "summax/model/table.hpp"
 

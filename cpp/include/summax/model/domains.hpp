@@ -7,14 +7,16 @@
 #include <deque>
 #include <vector>
 
-#include "summax/base/budget.hpp"
 #include "summax/base/lists.hpp"
+#include "summax/base/pacer.hpp"
 #include "summax/model/table.hpp"
 
 namespace summax {
 
 class Domains {
  public:
+  static constexpr double kBytesPerState = 9;  // once all are on the trail
+
   // Every state starts possible; call propagate(). It reads `grace` entries whatever the time.
   Domains(const Model& model, Budget& budget, std::size_t grace = 1 << 18)
       : model_(&model),

@@ -4,9 +4,9 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "summax/base/budget.hpp"
 #include "summax/base/disjoint_sets.hpp"
 #include "summax/base/lists.hpp"
+#include "summax/base/pacer.hpp"
 #include "summax/model/model.hpp"
 
 namespace summax {
@@ -95,6 +95,18 @@ Lists<Var> components_of(const Model& model, Keep keep) {
 
 inline Lists<Var> components_of(const Model& model) {
   return components_of(model, [](Var) { return true; });
+}
+
+// Those of the variables that have a choice of states.
+inline Lists<Var> free_components_of(const Model& model) {
+  return components_of(model, [&](Var variable) { return model.states(variable) > 1; });
+}
+
+// True if there are several variables, and all have a choice and hang together.
+inline bool is_connected(const Model& model) {
+  const Lists<Var> pieces = free_components_of(model);
+  return model.variable_count() > 1 && !pieces.empty() &&
+         std::ssize(pieces[0]) == model.variable_count();
 }
 
 }  // namespace summax

@@ -9,7 +9,7 @@
 #include <utility>
 #include <vector>
 
-#include "summax/base/budget.hpp"
+#include "summax/base/pacer.hpp"
 #include "summax/model/scale.hpp"
 
 namespace summax {

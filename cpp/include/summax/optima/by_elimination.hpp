@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "summax/eliminate/buckets.hpp"
-#include "summax/optima/goal.hpp"
+#include "summax/optima/subsolver.hpp"
 #include "summax/optima/ties.hpp"
 
 namespace summax {
@@ -40,21 +40,19 @@ class NearBestStates {
 };
 
 // Throws LimitReached.
-inline OptimaResult optima_by_elimination(const Model& model, const Order& order,
-                                          const Cutoff& cutoff, Budget& budget) {
+inline OptimaResult optima_by_elimination(Map objective, const Order& order, Budget& budget) {
+  const Model& model = objective.model();
   Buckets buckets(model, order, {}, &budget);
   const double best = buckets.run(budget);
   if (best == kForbidden) return infeasible();
-  if (!cutoff.goal().all && cutoff.sums_suffice(best)) {
-    OptimaResult result;
-    result.best.assignment = buckets.decode(&budget);
-    result.best.score = model.score(result.best.assignment);
-    result.best.prove();
-    return result;
+  if (!objective.ties_matter(best)) {
+    Assignment states = buckets.decode(&budget);
+    const double score = model.score(states);
+    return {{std::move(states), score, score, Status::exact}, {}};
   }
-  const NearBestStates candidates(model, buckets, cutoff.tolerance().of_ties(best));
+  const NearBestStates candidates(model, buckets, objective.tolerance().of_ties(best));
   return proved_optima(
-      model, TieJudge(model, buckets.plan(), candidates, cutoff.goal().ties, budget).run());
+      model, TieJudge(model, buckets.plan(), candidates, objective.goal().ties, budget).run());
 }
 
 }  // namespace summax

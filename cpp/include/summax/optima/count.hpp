@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "summax/base/accurate_sum.hpp"
-#include "summax/base/budget.hpp"
+#include "summax/base/pacer.hpp"
 #include "summax/base/random.hpp"
 #include "summax/optima/decision_graph.hpp"
 #include "summax/optima/natural.hpp"

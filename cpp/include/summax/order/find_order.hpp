@@ -55,6 +55,7 @@ class OrderSearch {
       try_standard_orders();
       improve();
     }
+    budget_.spend(steps_ + model_.variable_count());
     return fits(best_.cost) ? std::move(best_) : Order::none();
   }
 
@@ -152,9 +153,10 @@ class OrderSearch {
 
 // No graph is narrower than a part of it, so one wide neighbourhood refuses a huge model.
 inline bool has_wide_part(const Model& model, double max_table, Budget& budget) {
-  if (max_table == kInfinity || model.variable_count() < 8 * kSampleVariables) return false;
+  const auto sampled = static_cast<Var>(budget[tuning::kSampleVariables]);
+  if (max_table == kInfinity || model.variable_count() / 8 < sampled) return false;
   const OrderOptions quick{.max_table = max_table * kNearMiss, .effort = 0};
-  return !OrderSearch(sample_of(model), quick, budget).run(Order::none()).found;
+  return !OrderSearch(sample_of(model, sampled), quick, budget).run(Order::none()).found;
 }
 
 }  // namespace ordering

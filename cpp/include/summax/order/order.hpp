@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "summax/base/budget.hpp"
+#include "summax/base/pacer.hpp"
 #include "summax/model/table.hpp"
 
 namespace summax {

@@ -53,15 +53,13 @@ inline bool has_dense_minor(const Lists<Var>& neighbours, double max_table, Budg
   return too_dense(coarse, max_table) || has_dense_minor(coarse, max_table, budget);
 }
 
-inline constexpr Var kSampleVariables = 4096;
-
-// The model over a ball of variables, taken from one that has more.
-inline Model sample_of(const Model& model) {
+// The model over a ball of `size` variables, taken from one that has more.
+inline Model sample_of(const Model& model, Var size) {
   const FactorGraph graph(model);
   std::vector<std::uint8_t> seen(model.variable_count(), 0);
   std::vector<Var> part;
   Random random(0);
-  const auto has_room = [&] { return std::ssize(part) < kSampleVariables; };
+  const auto has_room = [&] { return std::ssize(part) < size; };
   const auto claim = [&](Var other) { return has_room() && unless_seen(seen)(other); };
   while (has_room()) {
     breadth_first(random.below(model.variable_count()), part, claim, [&](Var from, auto reach) {

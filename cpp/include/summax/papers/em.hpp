@@ -64,34 +64,33 @@ inline MarginalMapResult run_em(Scorer& scorer, Assignment start, const MessageO
   inner.max_iterations = kSweepsInStep;
   inner.tolerance = options.tolerance;
   inner.damping = options.damping;
-  MarginalMapResult result;
-  Solution& best = result.solution;
-  best.score = scorer.score(start);
-  best.assignment = std::move(start);
+  Incumbent best(MarginalMap{scorer}, budget);
+  best.offer(std::move(start));
+  std::vector<double> beliefs;
+  std::int64_t steps = 0;
+  Status status = Status::stalled;
   try {
-    while (best.possible()) {
-      const MessageResult posterior = expect(model, scorer.query(), best.assignment, inner, budget);
+    while (best.solution().possible() && status == Status::stalled) {
+      const MessageResult posterior =
+          expect(model, scorer.query(), best.assignment(), inner, budget);
       budget.check();
-      result.beliefs = posterior.beliefs;
-      if (best.iterations == options.max_iterations) best.status = Status::iteration_limit;
-      if (best.status != Status::stalled || posterior.factor_beliefs.empty()) break;
-      ++best.iterations;
-      Assignment next = maximise(
-          expected_model(model, scorer.query(), posterior.factor_beliefs, budget), inner, budget);
-      const double score = scorer.score(next);
-      if (scorer.beats(score, best.score)) {
-        best.assignment = std::move(next);
-        best.score = score;
-        result.beliefs.clear();
+      beliefs = posterior.beliefs;
+      if (steps == options.max_iterations) status = Status::iteration_limit;
+      if (status != Status::stalled || posterior.factor_beliefs.empty()) break;
+      ++steps;
+      const double before = best.score();
+      best.offer(maximise(expected_model(model, scorer.query(), posterior.factor_beliefs, budget),
+                          inner, budget));
+      if (best.score() > before) {
+        beliefs.clear();
       } else if (options.tolerance > 0) {
-        best.status = Status::converged;
-        break;
+        status = Status::converged;
       }
     }
   } catch (const LimitReached& limit) {
-    best.status = limit.status;
+    status = limit.status;
   }
-  return result;
+  return {best.take(status, steps), true, std::move(beliefs)};
 }
 
 // The E-step's beliefs leave out the query, of which EM is certain.

@@ -8,6 +8,7 @@
 #include "summax/dual/certificate.hpp"
 #include "summax/dual/decode.hpp"
 #include "summax/dual/tighten.hpp"
+#include "summax/model/map_objective.hpp"
 
 namespace summax {
 
@@ -19,8 +20,7 @@ struct MplpOptions {
 class Mplp {
  public:
   Mplp(const Model& model, Budget& budget)
-      : model_(model),
-        budget_(budget),
+      : budget_(budget),
         graph_(model, &budget),
         terms_(graph_, &budget),
         dual_(terms_, budget),
@@ -28,28 +28,20 @@ class Mplp {
     std::iota(variables_.begin(), variables_.end(), 0);
   }
 
-  // `closes(solution)` says whether its bound proves its score. `best` is kept up to date.
-  template <class Closes>
-  void run(const MplpOptions& options, Solution& best, Closes closes) {
-    bool tightening = false;
-    while (true) {
-      const std::int64_t sweeps =
-          std::min(kSweepsPerRound, options.max_iterations - best.iterations);
-      for (std::int64_t sweep = 0; sweep < sweeps; ++sweep, ++best.iterations) iterate();
-      const double before = best.bound;
-      if (assess(best) || closes(best)) return best.prove();
-      if (best.iterations == options.max_iterations) {
-        best.status = Status::iteration_limit;
-        return;
-      }
-      const bool stalled = before - best.bound < options.tolerance * dual_.unit();
-      tightening = tightening || stalled || best.iterations >= kPlainSweeps;
+  // Keeps `best` and `iterations` up to date. Returns the reason for stopping.
+  Status run(const MplpOptions& options, Incumbent<Map>& best, std::int64_t& iterations) {
+    for (bool tightening = false;;) {
+      const std::int64_t end = std::min(iterations + kSweepsPerRound, options.max_iterations);
+      for (; iterations < end; ++iterations) iterate();
+      const double before = best.solution().bound;
+      assess(best);
+      if (best.finished()) return Status::exact;
+      if (iterations == options.max_iterations) return Status::iteration_limit;
+      const bool stalled = before - best.solution().bound < options.tolerance * dual_.unit();
+      tightening = tightening || stalled || iterations >= kPlainSweeps;
       if (!tightening) continue;
       const std::size_t batch = std::max<std::size_t>(kCyclesPerRound, terms_.count() / 50);
-      if (tighten(dual_, variables_, batch, budget_) == 0 && stalled) {
-        best.status = Status::converged;
-        return;
-      }
+      if (tighten(dual_, variables_, batch, budget_) == 0 && stalled) return Status::converged;
     }
   }
 
@@ -60,6 +52,7 @@ class Mplp {
 
   void iterate() {
     budget_.check();
+    budget_.spend(static_cast<double>(dual_.entries()));
     dual_.specialised([&](auto labels) {
       Updater<labels()> updater(dual_);
       Pacer pace(&budget_);
@@ -74,23 +67,19 @@ class Mplp {
     });
   }
 
-  // True if the certificate shows the decoded assignment to be optimal.
-  bool assess(Solution& best) {
+  void assess(Incumbent<Map>& best) {
     Assignment decoded(variables_.size(), kNoState);
     decode_beliefs(dual_, variables_, decoded, budget_);
     const Certificate certificate(dual_, decoded, {}, budget_);
-    const double score = model_.score(decoded);
-    if (score >= best.score) std::tie(best.assignment, best.score) = std::pair(decoded, score);
-    best.bound = std::max(std::min(best.bound, certificate.bound()), best.score);
-    budget_.record(best.score, best.bound);
+    best.offer(std::move(decoded));
+    best.at_most(certificate.bound());
     // A variable with one table of its own, or none, is decoded exactly even under ties.
     const auto alone = [&](Var variable) {
       return terms_.slots(variable).empty() && graph_.factors_of(variable).size() <= 1;
     };
-    return best.bound == kForbidden || std::ranges::all_of(certificate.not_strict(), alone);
+    if (std::ranges::all_of(certificate.not_strict(), alone)) best.prove();
   }
 
-  const Model& model_;
   Budget& budget_;
   FactorGraph graph_;
   Terms terms_;

@@ -9,19 +9,14 @@
 #include <span>
 #include <vector>
 
-#include "summax/presolve/idle_axes.hpp"
+#include "summax/model/reduction.hpp"
 
 namespace summax {
 
 // Whether rows that miss 1 only by the rounding of their entries are taken to sum to 1.
 enum class Rows : std::uint8_t { as_written, normalised };
 
-struct Pruned {
-  Model model;
-  double doubt = 0;  // the most by which the log of any sum differs from the source's
-};
-
-namespace eliminate {
+namespace barren {
 
 // The log of a row's sum, in two parts, since a large `top` would swamp the other.
 struct RowSum {
@@ -81,11 +76,12 @@ inline std::optional<double> rounded_miss(const Factor& factor, const Fibres& ro
   return rounded ? std::optional(miss) : std::nullopt;
 }
 
-}  // namespace eliminate
+}  // namespace barren
 
 // The constants stay, and each barren variable is left with one state. Nothing if none is barren.
-inline std::optional<Pruned> drop_barren(const Model& model, std::span<const std::uint8_t> wanted,
-                                         Rows reading, Budget& budget) {
+inline std::optional<Reduction> drop_barren(const Model& model,
+                                            std::span<const std::uint8_t> wanted, Rows reading,
+                                            Budget& budget) {
   // Where a variable has one factor left, the exclusive or of its factors' numbers names it.
   std::vector<FactorId> degree(model.variable_count(), 0);
   std::vector<FactorId> sole(model.variable_count(), 0);
@@ -103,7 +99,7 @@ inline std::optional<Pruned> drop_barren(const Model& model, std::span<const std
     }
   }
   for (Var variable = 0; variable < model.variable_count(); ++variable) note(variable);
-  std::vector<bool> barren(model.variable_count(), false);
+  std::vector<bool> is_barren(model.variable_count(), false);
   std::vector<bool> dropped(model.factor_count(), false);
   std::vector<double> constants;
   double doubt = 0;
@@ -115,32 +111,43 @@ inline std::optional<Pruned> drop_barren(const Model& model, std::span<const std
     const Factor factor = model.factor(id);
     const auto rows = Fibres::along(model, factor.scope, leaf);
     pace(factor.size());
-    if (const auto sum = eliminate::constant_sum(factor, rows)) {
+    if (const auto sum = barren::constant_sum(factor, rows)) {
       constants.insert(constants.end(), {sum->top, sum->rest});
     } else {
       const auto miss =
-          reading == Rows::normalised ? eliminate::rounded_miss(factor, rows) : std::nullopt;
+          reading == Rows::normalised ? barren::rounded_miss(factor, rows) : std::nullopt;
       if (!miss) continue;
       doubt += *miss;
     }
-    barren[leaf] = dropped[id] = true;
+    is_barren[leaf] = dropped[id] = true;
     for (const Var variable : model.scope(id)) {
       --degree[variable];
       sole[variable] ^= id;
       note(variable);
     }
   }
+  budget.spend(model.factor_count());
   if (constants.empty() && doubt == 0) return {};
   Model result;
   for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    result.add_variable(barren[variable] ? 1 : model.states(variable));
+    result.add_variable(is_barren[variable] ? 1 : model.states(variable));
   }
   Rewriter rewriter(model, result, &budget);
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     if (!dropped[id]) rewriter.copy(id, [](Var variable) { return Substitution::of(variable); });
   }
   for (const double constant : constants) result.new_factor({})[0] = constant;
-  return Pruned{std::move(result), doubt};
+  Reduction reduction(model, std::move(result));
+  reduction.doubt = doubt;
+  return reduction;
+}
+
+// The same where that takes some rounded rows to sum to 1, and otherwise nothing.
+inline std::optional<Reduction> drop_rounded_rows(const Model& model,
+                                                  std::span<const std::uint8_t> wanted,
+                                                  Budget& budget) {
+  std::optional<Reduction> pruned = drop_barren(model, wanted, Rows::normalised, budget);
+  return pruned && pruned->doubt > 0 ? std::move(pruned) : std::nullopt;
 }
 
 }  // namespace summax

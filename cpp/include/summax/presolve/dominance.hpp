@@ -18,7 +18,8 @@ class Dominance {
       : graph_(graph), model_(graph.model()), domains_(domains), pace_(&budget) {}
 
   // Drops the states that lose by at least `margin`, except those of `kept`.
-  void prune(const Assignment& kept, double margin) {
+  // Returns the work done.
+  double prune(const Assignment& kept, double margin) {
     for (std::size_t pass = 0, before = 0;
          pass < 2 || 30 * (domains_.mark() - before) > model_.total_states(); ++pass) {
       before = domains_.mark();
@@ -35,6 +36,7 @@ class Dominance {
         }
       }
     }
+    return work_;
   }
 
  private:
@@ -59,6 +61,7 @@ class Dominance {
     for (const FactorId id : graph_.factors_of(variable)) {
       const Factor factor = model_.factor(id);
       pace_(factor.size());
+      work_ += static_cast<double>(factor.size());
       const auto fibres = Fibres::along(model_, factor.scope, variable);
       const Var far = factor.arity() == 2 ? factor.scope[0] + factor.scope[1] - variable : kNoVar;
       maxima_.assign(states, kForbidden);
@@ -77,6 +80,7 @@ class Dominance {
   const Model& model_;
   Domains& domains_;
   Pacer pace_;
+  double work_ = 0;
   std::vector<State> living_;
   std::vector<double> totals_;
   std::vector<double> maxima_;

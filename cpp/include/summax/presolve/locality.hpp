@@ -25,8 +25,7 @@ double share_scattered(const Model& model, Position position) {
 
 // A breadth-first numbering of a large model, if that is much better than its own.
 inline std::optional<Reduction> renumbered_for_locality(const Model& model, Budget& budget) {
-  constexpr Var kFitsInCache = 20000;
-  if (model.variable_count() < kFitsInCache) return {};
+  if (model.factor_count() <= budget[tuning::kCacheFactors]) return {};
   const double before = share_scattered(model, [](Var variable) { return variable; });
   if (before < 0.2) return {};
   const FactorGraph graph(model);

@@ -6,59 +6,9 @@
 #include <vector>
 
 #include "summax/dual/cut_dual.hpp"
-#include "summax/model/domains.hpp"
 #include "summax/model/reduction.hpp"
-#include "summax/optima/goal.hpp"
-#include "summax/presolve/dominance.hpp"
 
 namespace summax {
-
-// Keeps just the states for which `wanted(variable, state)` holds.
-template <class Wanted>
-std::optional<Reduction> restricted(const Model& model, double worth, Budget& budget,
-                                    Wanted wanted) {
-  Reduction reduction(model, budget);
-  std::vector<State> kept;
-  for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    kept.clear();
-    for (State state = 0; state < model.states(variable); ++state) {
-      if (wanted(variable, state)) kept.push_back(state);
-    }
-    reduction.keep(variable, kept);
-  }
-  if (reduction.model().total_states() > (1 - worth) * model.total_states()) return {};
-  reduction.finish();
-  return reduction;
-}
-
-// With few labels, dominance seldom removes enough to pay for looking.
-inline bool has_many_labels(const Model& model) {
-  return model.total_states() > 3 * static_cast<std::size_t>(model.variable_count());
-}
-
-// Flags the states that are neither impossible nor dominated. Empty if no assignment is possible.
-inline std::vector<std::uint8_t> needed_states(const Model& model, const Assignment& start,
-                                               const Goal& goal, Budget& budget) {
-  Domains domains(model, budget);
-  if (!domains.propagate()) return {};
-  if (has_many_labels(model)) {
-    // With no score in hand, the margin must allow for an optimum that pays the worst of every
-    // table.
-    const double score = std::max(model.score(start), lowest_possible_score(model));
-    const Cutoff cutoff(model, goal);
-    const bool ties_matter = goal.all || !cutoff.sums_suffice(score);
-    const double margin =
-        ties_matter ? std::nextafter(cutoff.tolerance().of_ties(score), kInfinity) : 0;
-    Dominance(FactorGraph(model), domains, budget).prune(start, margin);
-  }
-  std::vector<std::uint8_t> alive;
-  for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    for (State state = 0; state < model.states(variable); ++state) {
-      alive.push_back(domains.has(variable, state) ? 1 : 0);
-    }
-  }
-  return alive;
-}
 
 // Drops the states whose own bound is below the cutoff.
 inline std::optional<Reduction> without_poor_states(const Model& model,

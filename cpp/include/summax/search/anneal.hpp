@@ -62,6 +62,7 @@ class Annealer {
                  Budget& budget) {
     std::vector<std::int32_t> positions = positions_at(states);
     std::vector<double> scores = scores_at(states, positions);
+    budget.spend(sweep_work_ * static_cast<double>(sweeps + kQuench));
     const auto check_every = static_cast<std::int64_t>(1 + 1e5 / sweep_work_);
     for (std::int64_t sweep = 1; sweep <= sweeps + kQuench; ++sweep) {
       if (sweep % check_every == 0) budget.check();

@@ -46,7 +46,10 @@ class Backtracker {
       budget_.check();
       const std::size_t before = domains_.mark();
       const bool alive = consistent();
-      work -= node_work_ + kWorkPerRemoval * static_cast<double>(domains_.mark() - before);
+      const double spent =
+          node_work_ + kWorkPerRemoval * static_cast<double>(domains_.mark() - before);
+      budget_.spend(spent);
+      work -= spent;
       const Var variable = alive ? most_urgent() : kNoVar;
       if (variable != kNoVar) {
         const State state =

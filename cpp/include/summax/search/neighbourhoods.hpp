@@ -10,7 +10,7 @@
 #include "summax/base/random.hpp"
 #include "summax/eliminate/buckets.hpp"
 #include "summax/model/condition.hpp"
-#include "summax/optima/goal.hpp"
+#include "summax/optima/subsolver.hpp"
 
 namespace summax {
 
@@ -124,16 +124,14 @@ inline void solve_around_cutset(const FactorGraph& graph, const BucketPlan& tree
 
 inline void solve_windows(const FactorGraph& graph, const Lists<Var>& windows,
                           Assignment& assignment, const Subsolver& solver, Budget& budget) {
-  std::size_t largest = 0;
-  for (std::size_t at = 0; at < windows.size(); ++at)
-    largest = std::max(largest, windows[at].size());
-  const double wanted = solver.bytes_for(graph.model(), largest);
-  parallel_subproblems(budget, windows.size(), wanted, [&](std::size_t at, Budget& own) {
-    if (own.expired()) return;
-    const auto window = windows[at];
-    const Model part = extract(graph, window, assignment, &own);
-    adopt(window, solver.solve(part, states_of(window, assignment), {}, own).best, assignment);
-  });
+  const auto size_of = [&](std::size_t at) { return windows[at].size(); };
+  solver.solve_all(
+      graph.model(), windows.size(), size_of, budget, [&](std::size_t at, Budget& own) {
+        if (own.expired()) return;
+        const auto window = windows[at];
+        const Model part = extract(graph, window, assignment, &own);
+        adopt(window, solver.solve(part, states_of(window, assignment), {}, own).best, assignment);
+      });
 }
 
 }  // namespace summax

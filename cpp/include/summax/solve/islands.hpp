@@ -20,7 +20,7 @@ namespace summax {
 
 class Islands {
  public:
-  // The model is connected, and `assignment` is the one that `certificate` judged. It gives up on
+  // `assignment` is the one that `certificate` judged. It gives up on
   // an island of more than `largest` variables, boundary included.
   Islands(const Dual& dual, const Certificate& certificate, Assignment assignment, const Goal& goal,
           std::size_t largest, Budget& budget)
@@ -65,10 +65,11 @@ class Islands {
       });
       if (too_large_) return false;
       // No interior is on another's boundary, so the tasks write and read apart.
-      const double wanted =
-          solver.bytes_for(dual_.model(), kIslandPerInterior * open[0]->interior.size());
-      parallel_subproblems(budget_, open.size(), wanted,
-                           [&](std::size_t at, Budget& own) { attempt(*open[at], solver, own); });
+      const auto size_of = [&](std::size_t at) {
+        return kIslandPerInterior * open[at]->interior.size();
+      };
+      solver.solve_all(dual_.model(), open.size(), size_of, budget_,
+                       [&](std::size_t at, Budget& own) { attempt(*open[at], solver, own); });
       std::vector<Var> moved;
       for (Island* island : open) {
         moved.insert(moved.end(), island->moved.begin(), island->moved.end());
@@ -81,7 +82,7 @@ class Islands {
 
   // True if some table or island has no possible assignment, whatever its boundary.
   [[nodiscard]] bool impossible() const {
-    return certificate_.bound() == kForbidden ||
+    return certificate_.bound().value == kForbidden ||
            std::ranges::any_of(islands_, [](const auto& one) { return one.second.impossible; });
   }
   // No assignment beats assignment(), where that is possible, by more than this.

@@ -7,8 +7,8 @@
 #include <map>
 #include <optional>
 
-#include "summax/eliminate/sum.hpp"
 #include "summax/marginal_map/query.hpp"
+#include "summax/solve/sums.hpp"
 
 namespace summax::marginal {
 
@@ -33,7 +33,8 @@ inline void rescore(const Model& model, Query query, MarginalMapResult& result, 
   Solution& solution = result.solution;
   try {
     const Model given = given_query(model, query, solution.assignment, budget);
-    const SumResult sum = exact_sum(given, {.max_work = kMaxSumWork * kRebasingWork}, budget);
+    const SumResult sum =
+        exact_sum(given, {.max_work = budget[tuning::kMaxSumWork] * kRebasingWork}, budget);
     solution.score = sum.log_partition;
     result.score_exact = sum.doubt == 0;
   } catch (const LimitReached&) {
@@ -112,6 +113,7 @@ MarginalMapResult beside_large_entries(const Model& model, Query query, double m
   const auto memory = budget.reserve(shifted.model.bytes());
   const double offset = shifted.offset.value();
   Budget own = budget.part();
+  own.report_stages();
   own.relay(offset, offset + 2 * kEpsilon * std::abs(offset));
   MarginalMapResult result = solve(shifted.model, own);
   const double paid = restore(shifted, result.solution);

@@ -8,17 +8,18 @@
 namespace summax {
 
 inline Solution find_map_by_mplp(const Model& model, const MplpOptions& options, Budget& budget) {
-  Solution best = unproved(model, Assignment(model.variable_count(), 0), Status::stalled).best;
-  if (best.proved()) return best;
+  Incumbent best(Map(model), budget);
+  best.offer(Assignment(model.variable_count(), 0));
+  best.at_most({trivial_bound(model)});
+  std::int64_t iterations = 0;
+  Status status = Status::exact;
   try {
-    const Cutoff cutoff(model, {});
-    Mplp(model, budget).run(options, best, [&](const Solution& solution) {
-      return solution.possible() && solution.bound < cutoff.next_above(solution.score);
-    });
+    if (best.solution().bound > kForbidden)
+      status = Mplp(model, budget).run(options, best, iterations);
   } catch (const LimitReached& limit) {
-    best.status = limit.status;
+    status = limit.status;
   }
-  return best;
+  return best.take(status, iterations);
 }
 
 // Refuses at once, with Status::memory_limit, an elimination whose messages cannot fit.
@@ -27,7 +28,7 @@ inline OptimaResult maximise_by_elimination(const Model& model, const Goal& goal
   try {
     const Order order = find_order(model, {.max_table = budget.memory_left()}, budget);
     const auto solve = [&](const TieRule& ties) {
-      return optima_by_elimination(model, order, Cutoff(model, {goal.all, ties}), budget);
+      return optima_by_elimination(Map(model, {goal.all, ties}), order, budget);
     };
     if (order.found) return with_clear_gap(goal.ties, budget, solve);
   } catch (const LimitReached& limit) {

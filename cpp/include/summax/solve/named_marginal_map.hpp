@@ -13,42 +13,21 @@
 namespace summax {
 namespace marginal {
 
-// Scores what a rule decodes, and keeps the best in case a limit cuts a later score short.
-class ScoreKeeper {
- public:
-  explicit ScoreKeeper(Scorer& scorer) : scorer_(scorer) {}
-
-  double operator()(const Assignment& assignment) {
-    try {
-      const double score = scorer_.score(assignment);
-      if (score > best_.score) best_ = {assignment, score};
-      return score;
-    } catch (const LimitReached& limit) {
-      cut_short_ = limit.status;
-      return kForbidden;
-    }
-  }
-
-  void conclude(MarginalMapResult& result) {
-    if (!cut_short_) return;
-    Solution& solution = result.solution;
-    solution.status = *cut_short_;
-    result.score_exact = best_.possible();
-    if (best_.possible()) solution.assignment = best_.assignment;
-    solution.score = best_.possible() ? best_.score : scorer_.hurried_score(solution.assignment);
-  }
-
- private:
-  Scorer& scorer_;
-  Solution best_;
-  std::optional<Status> cut_short_;
-};
-
 // A rule's own proof and bound speak of marginal MAP only where that is the rule's own question.
 inline MarginalMapResult by_rule(Scorer& scorer, MessageOptions options, Budget& budget) {
   const Model& model = scorer.model();
   const bool sums = !variables_where(model, scorer.query(), false).empty();
-  ScoreKeeper keeper(scorer);
+  // The best of what the rule decodes, in case a limit cuts a later score short.
+  Incumbent best(MarginalMap{scorer}, budget);
+  std::optional<Status> cut_short;
+  const auto keeper = [&](const Assignment& assignment) {
+    try {
+      return best.offer(assignment);
+    } catch (const LimitReached& limit) {
+      cut_short = limit.status;
+      return kForbidden;
+    }
+  };
   if (sums) options.score = std::ref(keeper);
   if (sums && budget.has_deadline()) {
     // Previews cost no more than the sweeps between them.
@@ -62,9 +41,13 @@ inline MarginalMapResult by_rule(Scorer& scorer, MessageOptions options, Budget&
   if (solution.bound == kForbidden) return result;
   if (sums || options.rule == Rule::sum_product) {
     if (solution.proved()) solution.status = Status::converged;
-    solution.bound = passed.bound + scorer.rounding_of(passed.bound);  // log Z holds every sum
+    solution.bound = scorer.bound(passed.bound).value;  // log Z holds every sum
   }
-  keeper.conclude(result);
+  if (!cut_short) return result;
+  solution.status = *cut_short;
+  result.score_exact = best.solution().possible();
+  if (result.score_exact) solution.assignment = best.assignment();
+  solution.score = result.score_exact ? best.score() : scorer.hurried_score(solution.assignment);
   return result;
 }
 
@@ -133,7 +116,7 @@ inline MarginalMapResult marginal_map_by_elimination(const Model& model, Query q
   const Order order = find_order(model, {.last = query, .max_table = max_table}, budget);
   if (!order.found) throw LimitReached(Status::memory_limit, "no elimination order fits");
   if (marginal::variables_where(model, query, false).empty()) {
-    return {optima_by_elimination(model, order, Cutoff(model, {}), budget).best, true, {}};
+    return {optima_by_elimination(Map(model, {}), order, budget).best, true, {}};
   }
   const auto solve = [&](const Model& given, Budget& own) -> MarginalMapResult {
     return {marginal::sum_then_max(given, query, order).solve(own), true, {}};

@@ -4,16 +4,18 @@
 #include <algorithm>
 #include <vector>
 
-#include "summax/search/neighbourhoods.hpp"
-#include "summax/solve/effort.hpp"
+#include "summax/solve/map_strategy.hpp"
 
-namespace summax {
+namespace summax::stages {
 
 class Components {
  public:
   // `pieces` are the connected components of the variables that have a choice.
-  Components(const Model& model, const Lists<Var>& pieces, const Assignment& start, Budget& budget)
-      : model_(model), budget_(budget), memory_(budget, 0) {
+  Components(Workspace<Map>& work, const Lists<Var>& pieces)
+      : model_(work.model),
+        budget_(work.budget),
+        known_(work.known_optimum()),
+        memory_(budget_, 0) {
     std::vector<Var> loose;
     for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
       if (pieces[piece].size() == 1) {
@@ -25,16 +27,18 @@ class Components {
     if (!loose.empty()) parts_.push_back({std::move(loose)});
     std::ranges::stable_sort(parts_, std::greater{},
                              [](const Part& part) { return part.variables.size(); });
-    const FactorGraph graph(model);
+    const FactorGraph graph(model_);
     for (Part& part : parts_) {
-      budget.check();
-      part.model = extract(graph, part.variables, start, &budget);
+      budget_.check();
+      part.model = extract(graph, part.variables, work.assignment(), &budget_);
       memory_.grow(part.model.bytes());
-      part.result = unproved(part.model, states_of(part.variables, start), Status::stalled);
+      part.result =
+          unproved(part.model, states_of(part.variables, work.assignment()), Status::stalled);
     }
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      if (model.factor(id).size() == 1) constant_ += model.factor(id)[0];
+    for (FactorId id = 0; id < model_.factor_count(); ++id) {
+      if (model_.factor(id).size() == 1) constant_ += model_.factor(id)[0];
     }
+    budget_.spend(static_cast<double>(model_.stored_entries()));
   }
 
   // All open parts get the same rising effort, so that a hard one cannot starve the others.
@@ -47,11 +51,13 @@ class Components {
       // A small part is finished first, so that the large one's progress shows in the trace.
       const bool largest_waits = round == 0 && effort > 0 && open.size() > 1;
       if (largest_waits) open.erase(open.begin());
-      const bool impatient = !budget_.has_deadline() && work_of_round(round) >= kPatientWork;
+      const bool impatient = !budget_.has_deadline() && work_of_round(round, budget_) >=
+                                                            std::min(budget_[tuning::kPatience],
+                                                                     budget_[tuning::kLargestWork]);
       const bool last = !largest_waits && (open.size() <= 1 || round >= effort || impatient);
-      const Subsolver solver = subsolver(last ? effort : round);
-      const double wanted = open.empty() ? 0 : solver.bytes_for(model_, open[0]->variables.size());
-      parallel_subproblems(budget_, open.size(), wanted, [&](std::size_t at, Budget& own) {
+      const Subsolver solver = subsolver(last ? effort : round, budget_);
+      const auto size_of = [&](std::size_t at) { return open[at]->variables.size(); };
+      solver.solve_all(model_, open.size(), size_of, budget_, [&](std::size_t at, Budget& own) {
         if (own.expired()) return;
         if (last && open.size() == 1) {
           const Solution rest = totals(open[at]);
@@ -59,6 +65,12 @@ class Components {
         }
         Part& part = *open[at];
         const double bound = part.result.best.bound;
+        own.report_stages();
+        own.record(part.result.best.score, bound);
+        if (!known_.empty()) {
+          const Assignment states = states_of(part.variables, known_);
+          own.known = {part.model.score(states), states};
+        }
         part.result = solver.solve(part.model, part.result.best.assignment, goal, own);
         if (!part.result.best.proved())
           part.result.best.bound = std::min(bound, part.result.best.bound);
@@ -125,9 +137,22 @@ class Components {
 
   const Model& model_;
   Budget& budget_;
+  const Assignment& known_;
   Budget::Reservation memory_;
   std::vector<Part> parts_;  // largest first
   AccurateSum constant_;
 };
 
-}  // namespace summax
+inline void components(Workspace<Map>& work, const Round& round) {
+  const Lists<Var> pieces = free_components_of(work.model);
+  work.budget.check();
+  // Lone variables would all make one part again.
+  if (pieces.size() == pieces.items().size() ||
+      std::ssize(pieces[0]) == work.model.variable_count())
+    return;
+  Components parts(work, pieces);
+  work.budget.end_stage();
+  work.finish(parts.solve(work.goal, round.last));
+}
+
+}  // namespace summax::stages
