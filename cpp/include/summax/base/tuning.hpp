@@ -34,7 +34,7 @@ inline const Parameter kCacheFactors{"locality.factors", 4e4, 0, 1e9,
 inline const Parameter kQuickOrdering{"quick_elimination.work_per_link", 1700, 0, 1e9,
                                       "what seeking its order is taken to cost"};
 inline const Parameter kOrderingWork{
-    "ordering.work_per_pair", 0.04, 0, 1e9,
+    "ordering.work_per_pair", 0.25, 0, 1e9,
     "what an order of any width costs, for each pair of variables"};
 inline const Parameter kSampleVariables{
     "ordering.sample", 4096, 1, 1e9,
@@ -43,9 +43,8 @@ inline const Parameter kOverrun{"elimination.overrun", 3, 0, 1e9,
                                 "by which its work may exceed the round's"};
 inline const Parameter kTrwsPatience{"trws.patience", 2, 1, 1e3,
                                      "the rounds without gain that end it"};
-inline const Parameter kProofEntries{
-    "trws.proof_entries", 0x1p19, 0, 1e18,
-    "with no time limit, the most table entries on which a proof follows"};
+inline const Parameter kProofStates{"trws.proof_states", 0x1p15, 0, 1e18,
+                                    "with no time limit, the most states on which a proof follows"};
 inline const Parameter kPersistStates{
     "trws.persist_states", 0x1p21, 0, 1e18,
     "with one, the states from which more TRW-S is the better use of it"};

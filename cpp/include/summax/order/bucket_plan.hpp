@@ -84,6 +84,7 @@ class BucketPlan {
     ordering::Splitter splitter(model, position_, max_table);
     std::vector<MessageId> newest(order.size(), -1);  // by step: of the messages that wait there
     std::vector<MessageId> older;
+    for (auto* ids : {&older, &first_, &first_factor_}) ids->reserve(order.size() + 1);
     const auto close_part = [&](std::size_t factors) {
       const MessageId id = size();
       scopes_.close();

@@ -173,7 +173,7 @@ class Workspace {
 inline bool affords_any_order(const Round& round, const Model& model, const Budget& budget) {
   const double work =
       budget[tuning::kOrderingWork] * model.variable_count() * model.variable_count();
-  return round.affords(work) && sizeof(double) * work <= budget.memory_limit();
+  return round.affords(work) && 2 * work <= budget.memory_limit();
 }
 
 }  // namespace summax

@@ -16,7 +16,7 @@ inline void trws(Workspace<Map>& work, const Round& round) {
   const auto patience =
       static_cast<int>(persist ? tuning::kTrwsPatience.highest : budget[tuning::kTrwsPatience]);
   const Status status = sequential_trw(work.best(), work.budget, patience, work.iterations);
-  const bool enough = !timed && work.model.unshared_entries() > budget[tuning::kProofEntries];
+  const bool enough = !timed && work.model.total_states() > budget[tuning::kProofStates];
   if (work.budget.expired() || (enough && work.iterations > 0 && work.best().solution().possible()))
     work.stop(status);
 }
