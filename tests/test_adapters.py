@@ -236,9 +236,10 @@ def test_uai_from_pyagrum_with_unusual_names(tmp_path, name):
     pyagrum.saveBN(network, str(tmp_path / "m.uai"))
     expected = scores(summax.from_pyagrum(network))
     np.testing.assert_allclose(scores(summax.read(tmp_path / "m.uai")), expected, atol=1e-4)
-    trimmed = re.sub("(?m) +$", "", (tmp_path / "m.uai").read_text())
-    with pytest.raises(ValueError, match=r"pyAgrum.*delete these comments"):
-        summax.read(saved(tmp_path, "m.uai", trimmed))
+    text = (tmp_path / "m.uai").read_text()
+    for edited in (re.sub("(?m) +$", "", text), text.replace("   # b\n", "\n")):
+        with pytest.raises(ValueError, match=r"pyAgrum.*delete these comments"):
+            summax.read(saved(tmp_path, "m.uai", edited))
 
 
 @pytest.mark.parametrize("name", ["P(c)", "x|y"])

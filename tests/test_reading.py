@@ -52,6 +52,7 @@ def read(tmp_path):
         ("bif", BIF.replace("m {", "m { author variable")),
         ("bif", BIF.replace("m {", '"http://example.org/m" {\nproperty a b;')),
         ("bif", BIF.replace("m {", "on two\nlines {")),
+        ("bif", BIF.replace("m {", "on\nfour\nlines\n{")),
         ("bif", BIF.replace("variable a", 'Variable "a" comes first, at 5"\nvariable a')),
         ("UAI.GZ", gzip.compress(UAI.encode())),
         ("uai.bz2", bz2.compress(UAI.encode())),
@@ -333,7 +334,8 @@ def test_a_file_with_only_some_of_pyagrums_marks_is_not_reordered(read, comments
 
 
 @pytest.mark.parametrize(
-    "prose", ["Network notes (draft)", "Probability tables (from 1990)", 'Variable "a" is rain']
+    "prose",
+    ["Network", "Network notes (draft)", "Probability tables (from 1990)", 'Variable "a" is rain'],
 )
 @pytest.mark.parametrize("before", ["variable", "probability"])
 def test_bif_prose_that_starts_with_a_keyword_hides_no_block(read, prose, before):

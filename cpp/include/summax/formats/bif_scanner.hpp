@@ -124,8 +124,8 @@ class BifScanner : public Scanner {
     if (keyword && after.peek() == '"' && after.accept('"')) after.take_to_quote();
     const std::string_view rest = after.take_to_brace();
     if (after.at_word().peek() == '{' || after.peek() == '}' || rest.ends_with(';')) return false;
-    if ((keyword && rest.empty()) || (block != kBlocks.end() && after.at_end())) return false;
-    if (keyword && *block == "network" && after.ends_network_name()) return false;
+    if (block != kBlocks.end() && after.at_end()) return false;
+    if (keyword && (*block == "network" ? after.ends_network_name() : rest.empty())) return false;
     *this = after;
     return true;
   }
@@ -156,12 +156,16 @@ class BifScanner : public Scanner {
   [[nodiscard]] bool at_comment() const {
     return peek() == '/' && (rest().starts_with("//") || rest().starts_with("/*"));
   }
-  // A network's name may run on to the line of its brace.
+  // A network's name may run on over the lines up to its brace.
   [[nodiscard]] bool ends_network_name() const {
     BifScanner ahead = *this;
     const auto starts = [&](std::string_view block) { return ahead.accept_keyword(block); };
-    return std::ranges::none_of(kBlocks, starts) &&
-           ahead.take_to_brace().find('(') == std::string_view::npos && ahead.peek() == '{';
+    while (!ahead.at_word().at_end() && ahead.peek() != '{') {
+      if (ahead.peek() == '}' || std::ranges::any_of(kBlocks, starts)) return false;
+      if (ahead.accept('"')) ahead.take_to_quote();
+      if (ahead.take_to_brace().find('(') != std::string_view::npos) return false;
+    }
+    return !ahead.at_end();
   }
   std::string_view take_to_quote() {
     return take_while([](char letter) { return letter != '"' && !is_line_end(letter); });

@@ -30,6 +30,7 @@ class PyAgrumOrder {
     const std::string_view comment = comment_in(line);
     const bool formula = comment.find('|') != kNone || is_keyword(comment.substr(0, 2), "p(");
     indented_ = indented_ && indented;
+    any_indented_ = any_indented_ || indented;
     named_ = named_ && !comment.empty() && (indented || comment.find_first_of(" \t") == kNone);
     formulas_ = formulas_ && (formula || arity < 2);
     if (named_) distinct_ = names_.insert(comment).second && distinct_;
@@ -38,7 +39,7 @@ class PyAgrumOrder {
     in.take_while([](char letter) { return !is_line_end(letter); });
     const std::string_view gap = in.take_while(is_space);
     two_blank_lines_ = std::max(std::ranges::count(gap, '\n'), std::ranges::count(gap, '\r')) == 3;
-    padded_ = padded_ && named_ && std::ranges::any_of(kBetweenRows, [&](auto mark) {
+    padded_ = padded_ && any_indented_ && std::ranges::any_of(kBetweenRows, [&](auto mark) {
                 return in.rest().find(mark) != kNone;
               });
   }
@@ -60,9 +61,10 @@ class PyAgrumOrder {
 
   // For a BAYES file, in which pyAgrum names the child after each scope.
   void order_parents(Model& model) const {
-    const bool only_formulas = formulas_ && !(indented_ && (padded_ || two_blank_lines_));
-    if (!named_ || only_formulas) return;
-    const bool certain = indented_ && padded_ && two_blank_lines_ && distinct_ && !formulas_;
+    const bool tables_so = padded_ && two_blank_lines_;
+    const bool laid_out_so = tables_so || (indented_ && (padded_ || two_blank_lines_));
+    if (!laid_out_so && (!named_ || formulas_)) return;
+    const bool certain = tables_so && indented_ && named_ && distinct_ && !formulas_;
     for (FactorId id = 0; id < model.factor_count(); ++id) {
       const std::span<Var> scope = model.edit_scope(id);
       if (scope.size() < 3) continue;
@@ -75,7 +77,7 @@ class PyAgrumOrder {
   static constexpr auto kNone = std::string_view::npos;
   static constexpr std::array kBetweenRows{" \n  ", " \r\n  ", " \r  "};
   static constexpr const char* kLikeNames =
-      "each scope is followed by a name, as where pyAgrum has written the parents in another order";
+      "scopes are followed by names, as where pyAgrum has written the parents in another order";
   static constexpr const char* kWayOut =
       "; if pyAgrum wrote the file, use from_pyagrum or save the network as BIF, and if not, "
       "delete these comments";
@@ -106,7 +108,8 @@ class PyAgrumOrder {
   bool formulas_ = true;  // every conditional table's is like "P(a | b)"
   bool distinct_ = true;
   bool indented_ = true;  // by three spaces, every one
-  bool padded_ = false;   // the sizes and the indented rows end with a space
+  bool any_indented_ = false;
+  bool padded_ = false;  // the sizes and the indented rows end with a space
   bool two_blank_lines_ = false;
   std::unordered_set<std::string_view> names_;
 };
