@@ -40,6 +40,8 @@ def test_the_defaults_change_nothing():
         ({"anealing": 0}, "no parameter 'anealing'"),
         ({"rounds.growth": 1}, "not from 2 to 16"),
         ({"annealing": float("nan")}, "not from 0 to 1"),
+        ({"annealing": 0.5}, "takes 0 or 1"),
+        ({"rounds.growth": 10**400}, "not from 2 to 16"),
         ({"annealing": "off"}, "not a number"),
         (["annealing"], "maps names to numbers"),
     ],

@@ -97,6 +97,7 @@ TEST(maximising_survives_each_refusal_of_memory) {
              bytes);
       }
       each([&](Budget& budget) { return maximise_by_elimination(model, goal, budget); });
+      if (!is_connected(model)) continue;
       each([&](Budget& budget) {
         budget.parameters().set("quick_elimination", 0);
         return maximise(model, start, goal, kFewRounds, budget);

@@ -25,7 +25,7 @@ inline Limits drawn_limits(std::uint64_t seed) {
   Limits limits{.threads = 1 + static_cast<int>(seed % 2), .seed = seed};
   const double off = random.uniform(0, 0.7);
   for (const auto& [name, row] : Parameter::all()) {
-    const bool is_switch = name.find('.') == std::string_view::npos;
+    const bool is_switch = row->is_switch;
     if (random.uniform() < (is_switch ? off + 0.3 * name.ends_with("elimination") : 0.4))
       limits.parameters.set(std::string(name),
                             is_switch || random.below(2) == 0 ? row->lowest : row->highest);

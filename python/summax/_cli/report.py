@@ -105,9 +105,9 @@ def report(fields: Fields, model: summax.Model) -> str:
 
 
 def parameter_table() -> str:
-    line = "{:32}{:>9}  {:18}{}".format
+    line = "{:32}{:>11}  {:20}{}".format
     rows = (
-        line(name, f"{default:g}", f"{low:g} to {high:g}", text)
+        line(name, f"{default:.7g}", f"{low:g} to {high:g}", text)
         for name, (default, (low, high), text) in summax.parameters().items()
     )
     return "\n".join([line("name", "default", "range", "help"), *rows])

@@ -22,7 +22,8 @@ void breadth_first(Var start, std::vector<Var>& order, Claim claim, Expand expan
 
 // A claim on each vertex that is not yet `seen`.
 inline auto unless_seen(std::vector<std::uint8_t>& seen) {
-  return [flags = seen.data()](Var vertex) { return flags[vertex] == 0 && ++flags[vertex] != 0; };
+  return
+      [flags = seen.data()](Var vertex) { return flags[vertex] == 0 && (flags[vertex] = 1) != 0; };
 }
 
 }  // namespace summax

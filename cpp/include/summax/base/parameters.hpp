@@ -16,7 +16,9 @@ class Parameter {
   Parameter(const char* key, double usual, double low, double high, const char* text) noexcept
       : name(key), standard(usual), lowest(low), highest(high), help(text) {}
   // A switch. Where several stages share one, only the first needs help.
-  Parameter(const char* key, const char* text = "") noexcept : Parameter(key, 1, 0, 1, text) {}
+  Parameter(const char* key, const char* text = "") noexcept : Parameter(key, 1, 0, 1, text) {
+    is_switch = true;
+  }
   Parameter(const Parameter&) = delete;
   Parameter& operator=(const Parameter&) = delete;
 
@@ -33,6 +35,7 @@ class Parameter {
   double lowest;
   double highest;
   std::string_view help;
+  bool is_switch = false;
 
  private:
   static inline const Parameter* newest_ = nullptr;
@@ -52,6 +55,8 @@ class Parameters {
             << row.highest;
       throw std::invalid_argument(cause.str());
     }
+    if (found->second->is_switch && value != 0 && value != 1)
+      throw std::invalid_argument("parameter '" + name + "' is a switch, and takes 0 or 1");
     settings_[found->first] = value;
   }
   double operator[](const Parameter& parameter) const {

@@ -125,7 +125,8 @@ class Scorer {
   const Model& model_;
   Query query_;
   Budget& budget_;
-  Budget unlimited_{{.threads = 1, .seed = budget_.seed()}};  // for work that is known to be brief
+  // For work that is known to be brief.
+  Budget unlimited_{{.threads = 1, .seed = budget_.seed(), .parameters = budget_.parameters()}};
   FactorGraph graph_;
   std::vector<Var> variables_;
   Allowance allowance_;

@@ -1,6 +1,7 @@
 // The best assignment and the lowest bound so far, for any question. After every call,
-// score <= optimum <= bound. It scores each offer itself, and an estimate proves nothing.
-// An Objective has `score`, `prefers`, `closes`, `is_exact` and `wants_one`, as Map does.
+// score <= optimum <= bound, unless the score is an estimate, which proves nothing. It scores each
+// offer itself. An Objective has `score`, `prefers`, `closes`, `is_exact` and `wants_one`, as Map
+// does.
 #pragma once
 
 #include <algorithm>

@@ -13,12 +13,13 @@ class Driver {
 
   explicit Driver(Workspace<Objective>& work) : work_(work), budget_(work.budget) {}
 
-  typename Rules::Result run() {
-    try {
-      play(When::once, work_.course.last < 0 ? When::route : When::presolve, 0);
-      if (!work_.finished() && work_.course.last >= 0) play_rounds();
-    } catch (const LimitReached& limit) {
-      status_ = limit.status;
+  Rules::Result run() {
+    const bool has_rounds = work_.course.last >= 0;
+    const bool in_time =
+        within_limits([&] { play(When::once, has_rounds ? When::presolve : When::route, 0); });
+    if (in_time && has_rounds && !work_.finished()) {
+      const Incumbent<Objective>& best = work_.best();  // without which there is no answer to give
+      within_limits([&] { play_rounds(best); });
     }
     work_.stop(status_);
     return work_.take();
@@ -27,8 +28,16 @@ class Driver {
  private:
   static constexpr double kIdleShare = 1e-6;
 
-  void play_rounds() {
-    const Incumbent<Objective>& best = work_.best();
+  template <class Step>
+  bool within_limits(Step step) try {
+    step();
+    return true;
+  } catch (const LimitReached& limit) {
+    status_ = limit.status;
+    return false;
+  }
+
+  void play_rounds(const Incumbent<Objective>& best) {
     play(When::start, When::start, 0);
     for (RoundLimit number = 0; number <= work_.course.last && !work_.finished(); ++number) {
       const Solution before{{}, best.score(), best.solution().bound};
@@ -37,7 +46,7 @@ class Driver {
       ++work_.iterations;
       if (work_.finished()) return;
       budget_.check();
-      // A deadline is not waited out by stages that have nothing to do.
+      // Once no stage has anything to do, not even a deadline is waited for.
       if (round.work >= growth_.largest && budget_.work() - spent < kIdleShare * round.work) break;
       const bool bounded = work_.course.last != kUntilDone || budget_.has_deadline();
       if (!bounded && Rules::is_stalled(work_, round, before)) break;
@@ -81,7 +90,7 @@ class Driver {
 };
 
 template <class Objective>
-typename Strategy<Objective>::Result drive(Workspace<Objective>&& work) {
+Strategy<Objective>::Result drive(Workspace<Objective>&& work) {
   return Driver<Objective>(work).run();
 }
 

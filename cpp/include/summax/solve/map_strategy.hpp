@@ -19,6 +19,7 @@ struct Strategy<Map> {
 
   static Map objective(Workspace<Map>& work) { return Map(work.model, work.goal); }
   static bool wants_all(const Goal& goal) { return goal.all; }
+  static bool is_exact(const Result&) { return true; }
   static Solution& solution(Result& result) { return result.best; }
   static Result conclude(Workspace<Map>& work, Status status) {
     if (work.best().solution().bound == kInfinity) work.best().at_most({trivial_bound(work.model)});

@@ -39,6 +39,7 @@ struct Strategy<marginal::MarginalMap> {
     return {work.state<marginal::Scorer>(work.model, work.goal.query, work.budget)};
   }
   static bool wants_all(const Goal&) { return false; }
+  static bool is_exact(const Result& result) { return result.score_exact; }
   static Solution& solution(Result& result) { return result.solution; }
   static Result conclude(Work& work, Status status) {
     marginal::Scorer& scorer = work.best().objective().scorer;

@@ -35,6 +35,7 @@ struct Strategy<LogPartition> {
 
   static LogPartition objective(Workspace<LogPartition>& work) { return {work.model}; }
   static bool wants_all(const Goal&) { return false; }
+  static bool is_exact(const Result&) { return true; }
   static Solution& solution(Result& result) { return result.total; }
   static Result conclude(Workspace<LogPartition>& work, Status status) {
     return {work.best().take(status),

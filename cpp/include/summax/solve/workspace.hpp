@@ -18,13 +18,13 @@ struct Strategy;
 template <class Objective>
 class Workspace;
 template <class Objective>
-typename Strategy<Objective>::Result drive(Workspace<Objective>&& work);
+Strategy<Objective>::Result drive(Workspace<Objective>&& work);
 
 enum class When : std::uint8_t {
   once,      // for each question, and not again on its reductions and subproblems
   route,     // on each model, however little effort it is worth
   presolve,  // on each model that is worth rounds
-  start,     // from here on there is an incumbent
+  start,     // before the first round
   round,
   end
 };
@@ -43,15 +43,15 @@ struct Course {
   std::size_t done = 0;  // the stages before this have had their one turn
 };
 
-// Of the assignments that reach the cutoff.
+// What a reduction keeps of the assignments that reach the cutoff, for the known optimum's check.
 enum class Keeps : std::uint8_t { one_optimum, all_optima };
 
 template <class Objective>
 class Workspace {
  public:
   using Rules = Strategy<Objective>;
-  using Goal = typename Rules::Goal;
-  using Result = typename Rules::Result;
+  using Goal = Rules::Goal;
+  using Result = Rules::Result;
 
   // `start` is any assignment, possible or not, or none.
   Workspace(const Model& given, Goal wanted, Assignment start, Budget& run, Course<Objective> plan)
@@ -62,9 +62,7 @@ class Workspace {
         start_(std::move(start)) {}
   Workspace(const Workspace&) = delete;
   Workspace& operator=(const Workspace&) = delete;
-  ~Workspace() {
-    while (!states_.empty()) states_.pop_back();  // later ones may refer to earlier ones
-  }
+  ~Workspace() { forget_states(); }
 
   // The one T of this model, such as a view of it or what a stage keeps between rounds.
   template <class T, class... Arguments>
@@ -78,6 +76,10 @@ class Workspace {
   T* find() {
     const auto found = std::ranges::find(states_, std::type_index(typeid(T)), &Kept::first);
     return found == states_.end() ? nullptr : static_cast<T*>(found->second.get());
+  }
+  // Later ones may refer to earlier ones.
+  void forget_states() {
+    while (!states_.empty()) states_.pop_back();
   }
   const FactorGraph& graph() { return state<FactorGraph>(model, &budget); }
 
@@ -94,14 +96,20 @@ class Workspace {
   [[nodiscard]] bool can_copy_model() const { return 2 * model.bytes() < budget.memory_left(); }
 
   bool finished() { return result_ || (best_ && best_->finished()); }
-  // An answer without a proof is still bettered by what the incumbent holds.
+  // An answer without a proof is still bettered by what the incumbent holds, and an estimate by any
+  // true score.
   void finish(Result result) {
     Solution& found = Rules::solution(result);
     budget.verify(found.bound);
     if (best_ && !found.proved()) {
       best_->at_most({found.bound});
       found.bound = std::max(best_->solution().bound, found.score);
-      if (found.score < best_->score()) result = Rules::conclude(*this, found.status);
+      const auto merit = [](bool exact, double score) {
+        return std::pair(exact && score > kForbidden, score);
+      };
+      if (merit(Rules::is_exact(result), found.score) <
+          merit(best_->objective().is_exact(), best_->score()))
+        result = Rules::conclude(*this, found.status);
     }
     result_ = std::move(result);
   }

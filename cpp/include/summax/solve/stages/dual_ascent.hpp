@@ -119,11 +119,12 @@ inline void reduced_cost_lns(Workspace<Map>& work, const Round& round) {
     return;
   const std::vector<double> bounds = state->certificate->bounds_by_state(work.budget);
   double loss = state->dual.unit() / 256;
-  for (int step = 0; step < 6 && 2 * loss < work.best().gap(); ++step, loss *= 4) {
+  for (int step = 0; step < 6 && 2 * loss < work.best().gap(); ++step) {
     const auto reduction =
         without_poor_states(work.model, bounds, state->certificate->bound().value - loss,
                             work.assignment(), work.budget[tuning::kWorthwhile], work.budget);
     if (!reduction || !search_within(work, *reduction, round.number - 2)) return;
+    loss *= 4;
   }
 }
 

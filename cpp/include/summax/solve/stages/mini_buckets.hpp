@@ -65,11 +65,12 @@ inline void bound_and_search(Workspace<Map>& work, const Round& round, const Mod
                       ? *order_of(work)
                       : find_bounding_order(guide, {.max_table = table / passes}, budget);
   }
-  for (; table > 4; table /= 2) {
+  while (table > 4) {
     const EliminationCost cost = BucketPlan(guide, *state.order, table, &budget).cost();
     if (cost.work <= state.searched_with / (2 * passes) &&
         48 * cost.stored < 0.9 * budget.memory_limit())
       break;
+    table /= 2;
   }
   Buckets buckets(guide, *state.order, {.max_table = table}, &budget);
   double top = buckets.run(budget);

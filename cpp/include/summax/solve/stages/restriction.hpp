@@ -8,7 +8,8 @@ namespace summax::stages {
 
 template <class Objective>
 Domains& domains_of(Workspace<Objective>& work) {
-  work.budget.require(Domains::kBytesPerState * work.model.total_states());
+  if (work.template find<Domains>() == nullptr)
+    work.budget.require(Domains::kBytesPerState * work.model.total_states());
   return work.template state<Domains>(work.model, work.budget);
 }
 
@@ -24,10 +25,14 @@ void arc_consistency(Workspace<Objective>& work, const Round&) {
 template <Numbering kNumbering, class Objective>
 void restriction(Workspace<Objective>& work, const Round&) {
   const Domains* domains = work.template find<Domains>();
-  if (domains == nullptr || domains->mark() == 0) return;
+  if (domains == nullptr) return;
   const double worth = kNumbering == Numbering::kept ? 0 : work.budget[tuning::kFewStates];
   const auto has = [&](Var variable, State state) { return domains->has(variable, state); };
-  if (const auto reduction = restricted(work.model, worth, work.budget, has, kNumbering))
+  const auto reduction = domains->mark() == 0
+                             ? std::nullopt
+                             : restricted(work.model, worth, work.budget, has, kNumbering);
+  work.forget_states();  // presolve's views would only take up room
+  if (reduction)
     work.hand_over(*reduction, Strategy<Objective>::wants_all(work.goal) ? Keeps::all_optima
                                                                          : Keeps::one_optimum);
 }
