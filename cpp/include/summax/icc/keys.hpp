@@ -7,7 +7,7 @@
 #include <cstdint>
 #include <vector>
 
-#include "summax/base/key_index.hpp"
+#include "summax/base/random.hpp"
 #include "summax/icc/row_table.hpp"
 
 namespace summax::icc {
@@ -54,57 +54,53 @@ class Projection {
 class KeyNumbers {
  public:
   KeyNumbers(Budget& budget, std::size_t width, std::size_t expected)
-      : width_(width),
-        memory_(budget, kIndexBytes * (expected + 1.0)),
-        index_(expected),
-        keys_(budget),
-        pace_(&budget) {
-    keys_.reserve(expected * width);
-    memory_.grow(index_.bytes() - kIndexBytes * (expected + 1.0));
+      : width_(width), keys_(budget), slots_(budget), pace_(&budget) {
+    rehash(std::bit_ceil(2 * expected + 2));
   }
 
-  [[nodiscard]] Row size() const { return index_.size(); }
+  [[nodiscard]] Row size() const { return count_; }
   [[nodiscard]] const Word* key(Row number) const { return keys_.data() + number * width_; }
 
   // kNoRow if `wanted` is absent.
-  Row find(const Word* wanted) { return index_.find(hash(wanted), Same{*this, wanted}); }
+  Row find(const Word* wanted) { return slot_of(wanted); }
 
   Row insert(const Word* wanted) {
-    const Row count = size();
-    if (index_.is_full()) {
-      require_row_number(std::size_t{4} * count);
-      memory_.grow(index_.bytes());
-    }
-    const Row number = index_.insert(hash(wanted), Same{*this, wanted});
-    for (std::size_t word = 0; number == count && word < width_; ++word)
-      keys_.push_back(wanted[word]);
-    return number;
+    Row& slot = slot_of(wanted);
+    if (slot != kNoRow) return slot;
+    require_row_number(count_ + 1);
+    std::copy_n(wanted, width_, keys_.data() + count_ * width_);
+    slot = count_++;
+    if (count_ == slots_.size() / 2) rehash(2 * slots_.size());
+    return count_ - 1;
   }
 
  private:
-  static constexpr double kIndexBytes = 64;  // at most, for each key
-
-  // Keys of one word have distinct hashes.
-  struct Same {
-    const KeyNumbers& numbers;
-    const Word* wanted;
-    bool operator()(Row number) const {
-      return numbers.width_ == 1 ||
-             std::equal(wanted, wanted + numbers.width_, numbers.key(number), std::equal_to{});
-    }
-  };
-  Word hash(const Word* wanted) {
+  Row& slot_of(const Word* wanted) {
     pace_();
     Word hash = 0;
-    for (std::size_t word = 0; word < width_; ++word)
+    for (std::size_t word = 0; word < width_; ++word) {
       hash = (std::rotl(hash, 29) ^ wanted[word]) * 0x9e3779b97f4a7c15ULL;
-    return hash;
+    }
+    for (hash = scramble(hash);; ++hash) {
+      Row& slot = slots_[hash & (slots_.size() - 1)];
+      if (slot == kNoRow) return slot;
+      const Word* held = key(slot);
+      std::size_t word = 0;
+      while (word < width_ && held[word] == wanted[word]) ++word;
+      if (word == width_) return slot;
+    }
+  }
+
+  void rehash(std::size_t slots) {
+    keys_.resize(slots / 2 * width_);
+    slots_.assign(slots, kNoRow);
+    for (Row number = 0; number < count_; ++number) slot_of(key(number)) = number;
   }
 
   std::size_t width_;
-  Budget::Reservation memory_;
-  KeyIndex index_;
+  Row count_ = 0;
   Metered<Word> keys_;
+  Metered<Row> slots_;  // under half full
   Pacer pace_;
 };
 

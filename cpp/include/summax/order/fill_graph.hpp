@@ -3,36 +3,40 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <vector>
 
-#include "summax/base/key_index.hpp"
 #include "summax/base/lists.hpp"
 #include "summax/base/random.hpp"
 #include "summax/base/types.hpp"
 
 namespace summax::ordering {
 
-// A bit matrix for few vertices, and a hash table for many.
+// A bit matrix for few vertices, and an open-addressed hash table for many.
 class EdgeSet {
  public:
   explicit EdgeSet(std::size_t vertices)
       : row_(vertices <= kMaxMatrix ? vertices / 64 + 1 : 0),
-        words_(row_ * vertices, 0),
-        hashed_(row_ > 0 ? 0 : 2 * vertices) {}
+        words_(row_ > 0 ? row_ * vertices : std::bit_ceil(4 * vertices), 0) {}
 
   [[nodiscard]] bool contains(Var first, Var second) const {
     if (row_ > 0) return ((words_[first * row_ + second / 64] >> (second % 64)) & 1) != 0;
-    return hashed_.find(key(first, second)) >= 0;
+    return words_[slot(key(first, second))] != 0;
   }
   void insert(Var first, Var second) {
     if (row_ > 0) {
       words_[first * row_ + second / 64] |= std::uint64_t{1} << (second % 64);
       words_[second * row_ + first / 64] |= std::uint64_t{1} << (first % 64);
-    } else {
-      hashed_.insert(key(first, second));
+      return;
     }
+    if (2 * ++count_ > words_.size()) {
+      for (const auto held : std::exchange(words_, Buffer<std::uint64_t>(2 * words_.size(), 0))) {
+        if (held != 0) words_[slot(held)] = held;
+      }
+    }
+    words_[slot(key(first, second))] = key(first, second);
   }
 
  private:
@@ -41,10 +45,15 @@ class EdgeSet {
   static std::uint64_t key(std::uint64_t first, std::uint64_t second) {
     return std::min(first, second) << 32 | std::max(first, second);
   }
+  [[nodiscard]] std::size_t slot(std::uint64_t key) const {
+    std::size_t slot = scramble(key) & (words_.size() - 1);
+    while (words_[slot] != 0 && words_[slot] != key) slot = (slot + 1) & (words_.size() - 1);
+    return slot;
+  }
 
   std::size_t row_;
   Buffer<std::uint64_t> words_;
-  KeyIndex hashed_;
+  std::size_t count_ = 0;
 };
 
 class FillGraph {
