@@ -237,7 +237,8 @@ def test_uai_from_pyagrum_with_unusual_names(tmp_path, name):
     expected = scores(summax.from_pyagrum(network))
     np.testing.assert_allclose(scores(summax.read(tmp_path / "m.uai")), expected, atol=1e-4)
     text = (tmp_path / "m.uai").read_text()
-    for edited in (re.sub("(?m) +$", "", text), text.replace("   # b\n", "\n")):
+    trimmed = re.sub("(?m) +$", "", text)
+    for edited in (trimmed, *(each.replace("   # b\n", "\n") for each in (text, trimmed))):
         with pytest.raises(ValueError, match=r"pyAgrum.*delete these comments"):
             summax.read(saved(tmp_path, "m.uai", edited))
 

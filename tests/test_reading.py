@@ -52,6 +52,8 @@ def read(tmp_path):
         ("bif", BIF.replace("m {", "m { author variable")),
         ("bif", BIF.replace("m {", '"http://example.org/m" {\nproperty a b;')),
         ("bif", BIF.replace("m {", "on two\nlines {")),
+        ("bif", BIF.replace("m {", "\nm (v2) {")),
+        ("bif", BIF.replace("m {", "\nProbability model\n{")),
         ("bif", BIF.replace("m {", "on\nfour\nlines\n{")),
         ("bif", BIF.replace("variable a", 'Variable "a" comes first, at 5"\nvariable a')),
         ("UAI.GZ", gzip.compress(UAI.encode())),

@@ -125,7 +125,8 @@ class BifScanner : public Scanner {
     const std::string_view rest = after.take_to_brace();
     if (after.at_word().peek() == '{' || after.peek() == '}' || rest.ends_with(';')) return false;
     if (block != kBlocks.end() && after.at_end()) return false;
-    if (keyword && (*block == "network" ? after.ends_network_name() : rest.empty())) return false;
+    if (keyword && (*block == "network" ? after.ends_network_name(!rest.empty()) : rest.empty()))
+      return false;
     *this = after;
     return true;
   }
@@ -156,14 +157,18 @@ class BifScanner : public Scanner {
   [[nodiscard]] bool at_comment() const {
     return peek() == '/' && (rest().starts_with("//") || rest().starts_with("/*"));
   }
-  // A network's name may run on over the lines up to its brace.
-  [[nodiscard]] bool ends_network_name() const {
+  // A network's name may run on over the lines up to its brace. Brackets there show another
+  // block, unless the name has not `begun`.
+  [[nodiscard]] bool ends_network_name(bool begun) const {
     BifScanner ahead = *this;
-    const auto starts = [&](std::string_view block) { return ahead.accept_keyword(block); };
     while (!ahead.at_word().at_end() && ahead.peek() != '{') {
-      if (ahead.peek() == '}' || std::ranges::any_of(kBlocks, starts)) return false;
+      if (ahead.peek() == '}' || ahead.accept_keyword("variable") ||
+          ahead.accept_keyword("network"))
+        return false;
+      begun = ahead.accept_keyword("probability") || begun;
       if (ahead.accept('"')) ahead.take_to_quote();
-      if (ahead.take_to_brace().find('(') != std::string_view::npos) return false;
+      if (ahead.take_to_brace().find('(') != std::string_view::npos && begun) return false;
+      begun = true;
     }
     return !ahead.at_end();
   }

@@ -31,7 +31,9 @@ class PyAgrumOrder {
     const bool formula = comment.find('|') != kNone || is_keyword(comment.substr(0, 2), "p(");
     indented_ = indented_ && indented;
     any_indented_ = any_indented_ || indented;
-    named_ = named_ && !comment.empty() && (indented || comment.find_first_of(" \t") == kNone);
+    const bool one_word = !comment.empty() && comment.find_first_of(" \t") == kNone;
+    named_ = named_ && (one_word || (indented && !comment.empty()));
+    child_named_ = child_named_ || (arity > 2 && indented && one_word && !formula);
     formulas_ = formulas_ && (formula || arity < 2);
     if (named_) distinct_ = names_.insert(comment).second && distinct_;
   }
@@ -62,8 +64,8 @@ class PyAgrumOrder {
   // For a BAYES file, in which pyAgrum names the child after each scope.
   void order_parents(Model& model) const {
     const bool tables_so = padded_ && two_blank_lines_;
-    const bool laid_out_so = tables_so || (indented_ && (padded_ || two_blank_lines_));
-    if (!laid_out_so && (!named_ || formulas_)) return;
+    const bool laid_out_so = indented_ && (padded_ || two_blank_lines_);
+    if (!laid_out_so && (formulas_ || !(named_ || child_named_ || tables_so))) return;
     const bool certain = tables_so && indented_ && named_ && distinct_ && !formulas_;
     for (FactorId id = 0; id < model.factor_count(); ++id) {
       const std::span<Var> scope = model.edit_scope(id);
@@ -103,9 +105,10 @@ class PyAgrumOrder {
     return variables;
   }
 
-  bool signed_ = false;   // by the comment in a MARKOV file's header
-  bool named_ = true;     // every scope's comment could be a name
-  bool formulas_ = true;  // every conditional table's is like "P(a | b)"
+  bool signed_ = false;       // by the comment in a MARKOV file's header
+  bool named_ = true;         // every scope's comment could be a name
+  bool formulas_ = true;      // every conditional table's is like "P(a | b)"
+  bool child_named_ = false;  // as by pyAgrum, in some table whose order matters
   bool distinct_ = true;
   bool indented_ = true;  // by three spaces, every one
   bool any_indented_ = false;

@@ -77,7 +77,7 @@ class Workspace {
     const auto found = std::ranges::find(states_, std::type_index(typeid(T)), &Kept::first);
     return found == states_.end() ? nullptr : static_cast<T*>(found->second.get());
   }
-  // Later ones may refer to earlier ones.
+  // Last first, since later ones may refer to earlier ones. The incumbent must refer to none.
   void forget_states() {
     while (!states_.empty()) states_.pop_back();
   }
