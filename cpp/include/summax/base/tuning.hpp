@@ -50,8 +50,8 @@ inline const Parameter kProofStates{
 inline const Parameter kPersistStates{
     "trws.persist_states", 0x1p21, 0, 1e18,
     "with a time limit, the states of an image above which TRW-S persists"};
-inline const Parameter kBlockWork{"dual.block_work", 4096, 1, 1e18,
-                                  "the dual has sqrt(entries / this) blocks for its threads"};
+inline const Parameter kBlockWork{"dual.block_work", 4000, 1, 1e18,
+                                  "a large dual has sqrt(entries / this) blocks for its threads"};
 inline const Parameter kCycleDegree{"dual.degree", 128, 0, 1e4,
                                     "the most neighbours through which early rounds seek cycles"};
 inline const Parameter kIslandShare{"islands.smallness", 3, 1.5, 1e3,

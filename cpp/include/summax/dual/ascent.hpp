@@ -24,10 +24,11 @@ class Ascent {
         states_(dual.model().variable_count(), 0),
         marks_(states_.size(), 0) {
     const auto entries = static_cast<double>(dual.entries());
-    // Blocks of a grid then stay equally thick, and their seams a fixed share of it.
-    const double blocks =
-        std::min<double>(std::sqrt(entries / budget[tuning::kBlockWork]), states_.size());
-    blocks_ = static_cast<int>(std::bit_floor(static_cast<unsigned>(std::max(blocks, 1.0))));
+    // Seams break the order of a sweep, so a small model has at most one. On a large grid, blocks
+    // stay equally thick, and their seams a fixed share of it.
+    const double size = entries / budget[tuning::kBlockWork];
+    const double blocks = size < 5 ? 1 : size < 250 ? 2 : std::max(std::sqrt(size), 16.0);
+    blocks_ = static_cast<int>(std::bit_floor(static_cast<unsigned>(blocks)));
     block_size_ = static_cast<Var>(states_.size() / blocks_ + 1);
     check_every_ =
         static_cast<std::size_t>(1 + 2e4 * static_cast<double>(states_.size()) / (entries + 1));
