@@ -12,6 +12,12 @@ using namespace summax::testing;
 
 namespace {
 
+DecisionGraph only(const Assignment& states) {
+  DecisionGraph graph;
+  graph.close_root({}, std::ssize(states), [&](Var variable) { return states[variable]; });
+  return graph;
+}
+
 constexpr Goal kAll{.all = true};
 
 // Whatever `solve(model, goal, budget)` proves must be the truth, and it must prove something.
@@ -75,8 +81,7 @@ OptimaResult by_islands(const Model& model, const Goal& goal, Budget& budget) {
   CHECK(closed != islands.impossible());
   if (!closed) return infeasible();
   CHECK(certificate.bound().value >= model.score(islands.assignment()));
-  return proved_optima(model,
-                       goal.all ? islands.optima() : DecisionGraph::of(islands.assignment()));
+  return proved_optima(model, goal.all ? islands.optima() : only(islands.assignment()));
 }
 
 template <class Run>

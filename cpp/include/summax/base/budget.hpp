@@ -90,6 +90,7 @@ class Budget {
       bytes_ += bytes;
       assert(bytes_ > -1);
     }
+    void resize(double bytes) { grow(bytes - bytes_); }
 
    private:
     Budget* budget_ = nullptr;
@@ -122,8 +123,7 @@ class Budget {
     return step(grace);
   }
 
-  // Passes what is recorded here on to the parent, as part of a model whose rest adds these
-  // amounts.
+  // Passes what is recorded here on to the parent, whose model adds these amounts.
   void relay(double value, double bound) { rest_ = {0, value, bound}; }
   // Lists this part's stages among the caller's own.
   void report_stages() { statistics_ = parent_->statistics_; }
@@ -260,16 +260,25 @@ class Budget {
   Statistics* statistics_ = &own_statistics_;
 };
 
+// Runs a step that keeps its results as it goes. False if a limit cut in, which `status` then
+// names.
+template <class Step>
+bool within_limits(Status& status, Step step) try {
+  step();
+  return true;
+} catch (const LimitReached& limit) {
+  status = limit.status;
+  return false;
+}
+
 // Runs a step that the run can go on without. False if memory was too short for it.
 template <class Step>
-bool unless_out_of_memory(Step step) {
-  try {
-    step();
-    return true;
-  } catch (const LimitReached& limit) {
-    if (limit.status != Status::memory_limit) throw;
-    return false;
-  }
+bool unless_out_of_memory(Step step) try {
+  step();
+  return true;
+} catch (const LimitReached& limit) {
+  if (limit.status != Status::memory_limit) throw;
+  return false;
 }
 
 }  // namespace summax

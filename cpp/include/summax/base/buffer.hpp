@@ -59,4 +59,11 @@ struct BufferAllocator {
 template <class T>
 using Buffer = std::vector<T, BufferAllocator<T>>;
 
+// Scratch space for at least `size` entries, which never shrinks.
+template <class Array>
+auto* room(Array& scratch, std::size_t size) {
+  if (scratch.size() < size) scratch.resize(size);
+  return scratch.data();
+}
+
 }  // namespace summax

@@ -1,4 +1,4 @@
-// Many short lists in two flat arrays.
+// Sorted lists, and many short lists in two flat arrays.
 #pragma once
 
 #include <algorithm>
@@ -15,6 +15,17 @@ template <class Vector>
 void sort_distinct(Vector& items) {
   std::ranges::sort(items);
   items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+inline std::vector<std::int32_t> numbers_below(std::size_t count) {
+  std::vector<std::int32_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 0);
+  return numbers;
+}
+
+// Where `item` is in a rising list, or else where it would go.
+inline std::int32_t place_in(std::span<const std::int32_t> sorted, std::int32_t item) {
+  return static_cast<std::int32_t>(std::ranges::lower_bound(sorted, item) - sorted.begin());
 }
 
 template <class T>

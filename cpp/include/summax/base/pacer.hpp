@@ -5,8 +5,7 @@
 
 namespace summax {
 
-// Asks the budget after each stretch of work, so that a few large tables count like many small
-// ones.
+// Asks the budget after each stretch of work, so a few large tables count like many small ones.
 class Pacer {
  public:
   // Without a budget it never stops.
@@ -15,17 +14,16 @@ class Pacer {
   // Cuts short only a loop of a million steps, so that a smaller model always gets an answer.
   static Pacer patient(Budget* budget) { return Pacer(budget, kStepEntries << 20); }
 
-  // Counts a step on this many table entries. True if it asked, and throws LimitReached if too
-  // late.
+  // Counts a step on this many table entries. True if it asked the budget, which may throw.
   bool operator()(std::size_t entries = 0) {
-    if (!is_due(kStepEntries + entries)) return false;
+    if (budget_ == nullptr || !is_due(kStepEntries + entries)) return false;
     budget_->check();
     return true;
   }
   // Only counts, for a loop that asks the budget itself.
   bool is_due(std::size_t entries) {
     unchecked_ += entries;
-    if (unchecked_ < stretch_ || budget_ == nullptr) return false;
+    if (unchecked_ < stretch_) return false;
     unchecked_ = 0;
     stretch_ = kStretch;
     return true;

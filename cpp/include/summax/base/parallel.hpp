@@ -96,17 +96,25 @@ void parallel_chunks(Budget& budget, std::size_t count, std::size_t chunk, Task 
   parallel_for(budget, (count + chunk - 1) / chunk, run, at_once);
 }
 
+// The same, but a limit ends it with LimitReached before the next chunk.
+template <class Task>
+void checked_chunks(Budget& budget, std::size_t count, std::size_t chunk, Task task) {
+  parallel_chunks(budget, count, chunk, [&](std::size_t begin, std::size_t end) {
+    budget.check();
+    task(begin, end);
+  });
+}
+
 // Appends zeros up to `size`. First touching gigabytes takes seconds, so it can be cancelled.
 template <class T>
-void grow_with_zeros(Buffer<T>& buffer, std::size_t size, Budget& budget) {
+void grow_with_zeros(Buffer<T>& buffer, std::size_t size, Budget& budget, T zero = 0) {
   const std::size_t first = buffer.size();
   buffer.resize(size);
   try {
-    parallel_chunks(budget, size - first, std::size_t{1} << 20,
-                    [&](std::size_t begin, std::size_t end) {
-                      budget.check();
-                      std::fill_n(buffer.data() + first + begin, end - begin, T{});
-                    });
+    checked_chunks(budget, size - first, (std::size_t{1} << 21) / sizeof(T),
+                   [&](auto begin, auto end) {
+                     std::fill_n(buffer.data() + first + begin, end - begin, zero);
+                   });
   } catch (...) {
     buffer.resize(first);
     throw;

@@ -44,9 +44,9 @@ inline const Parameter kOverrun{"elimination.overrun", 3, 0, 1e9,
                                 "how many times a round's work an elimination may take"};
 inline const Parameter kTrwsPatience{"trws.patience", 2, 1, 1e3,
                                      "the rounds without gain that end TRW-S"};
-inline const Parameter kProofStates{
-    "trws.proof_states", 0x1p15, 0, 1e18,
-    "with no time limit, the most states of an image on which a proof is sought"};
+inline const Parameter kProofWork{
+    "trws.proof_work_per_state", 3.05e4, 0, 1e12,
+    "the estimated work of an image's first round of proof, for each state"};
 inline const Parameter kPersistStates{
     "trws.persist_states", 0x1p21, 0, 1e18,
     "with a time limit, the states of an image above which TRW-S persists"};

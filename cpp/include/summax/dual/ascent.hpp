@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -35,13 +34,10 @@ class Ascent {
     activate_all();
   }
 
-  [[nodiscard]] std::span<const Var> active() const { return active_; }
-  [[nodiscard]] std::span<const Var> not_strict() const { return not_strict_; }
   [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
 
   void activate_all() {
-    active_.resize(states_.size());
-    std::iota(active_.begin(), active_.end(), 0);
+    active_ = numbers_below(states_.size());
     planned_ = false;
   }
 
@@ -100,13 +96,11 @@ class Ascent {
     std::vector<Var> touched = active_;
     widen(touched);
     dual_.specialised([&](auto labels) {
-      parallel_chunks(budget_, touched.size(), check_every_,
-                      [&](std::size_t begin, std::size_t end) {
-                        budget_.check();
-                        Updater<labels()> updater(dual_);
-                        for (; begin < end; ++begin)
-                          marks_[touched[begin]] = is_not_strict(updater, touched[begin]);
-                      });
+      checked_chunks(budget_, touched.size(), check_every_, [&](Var begin, Var end) {
+        Updater<labels()> updater(dual_);
+        for (; begin < end; ++begin)
+          marks_[touched[begin]] = is_not_strict(updater, touched[begin]);
+      });
     });
     not_strict_.clear();
     for (const Var variable : touched) {
@@ -117,8 +111,7 @@ class Ascent {
     planned_ = false;
   }
 
-  // The strict variables' states, and for the other variables, in turn, the best given those
-  // already chosen.
+  // The strict variables' states, and for each other in turn the best given those before it.
   [[nodiscard]] Assignment decode() {
     Assignment assignment = states_;
     for (const Var variable : not_strict_) assignment[variable] = kNoState;

@@ -34,9 +34,6 @@ class Certificate {
         shortfalls_(dual.cycle_count()) {
     const Model& model = dual.model();
     chunk_ = 1 + (1 << 14) * std::size_t{1} * terms_.count() / (dual.entries() + 1);
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      if (model.scope(id).empty()) bound_ += model.factor(id)[0];
-    }
     gather(model.variable_count(), budget, [&](Var begin, Var end, Findings& findings) {
       for (; begin < end; ++begin) share_out(begin, assignment[begin], findings);
     });
@@ -135,8 +132,7 @@ class Certificate {
   template <class Check>
   void gather(std::size_t count, Budget& budget, Check check) {
     std::vector<Findings> chunks((count + chunk_ - 1) / chunk_);
-    parallel_chunks(budget, count, chunk_, [&](std::size_t begin, std::size_t end) {
-      budget.check();
+    checked_chunks(budget, count, chunk_, [&](std::size_t begin, std::size_t end) {
       Findings findings;
       check(begin, end, findings);
       chunks[begin / chunk_] = std::move(findings);
@@ -220,7 +216,7 @@ class Certificate {
   std::size_t chunk_ = 1;
   Buffer<Entry> shares_;
   Buffer<double> shortfalls_;
-  AccurateSum bound_;
+  AccurateSum bound_ = constant_of(dual_.model());
   std::vector<Var> not_strict_;
 };
 

@@ -6,7 +6,7 @@
 #include <array>
 #include <vector>
 
-#include "summax/model/scale.hpp"
+#include "summax/model/measure.hpp"
 #include "summax/model/terms.hpp"
 
 namespace summax {
@@ -25,11 +25,8 @@ class CutGraph {
   };
 
   // Entries more than `deepest` below their table's best are raised to that.
-  CutGraph(const Terms& terms, double deepest) : ground_(terms.model().variable_count()) {
-    const Model& model = terms.model();
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      if (model.scope(id).empty()) constant_ += model.factor(id)[0];
-    }
+  CutGraph(const Terms& terms, double deepest)
+      : ground_(terms.model().variable_count()), constant_(constant_of(terms.model())) {
     const auto centre = [&](auto& table) {
       const double best = std::ranges::max(table);
       for (double& entry : table) entry = entry == best ? 0 : std::max(entry - best, -deepest);

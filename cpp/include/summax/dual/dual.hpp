@@ -48,8 +48,7 @@ class Dual {
     memory_.grow(4.0 * floats + kIndexBytes * terms.count() + kStateBytes * model.total_states());
     term_data_.resize(floats);
     const std::size_t chunk = 1 + (std::size_t{1} << 16) * terms.count() / (floats + 1);
-    parallel_chunks(budget, terms.count(), chunk, [&](Term begin, Term end) {
-      budget.check();
+    checked_chunks(budget, terms.count(), chunk, [&](Term begin, Term end) {
       std::vector<double> table;
       for (Term term = begin; term < end; ++term) {
         table.assign(terms.size(term), 0);
@@ -128,16 +127,10 @@ class Dual {
   // Calls `work(labels)` with the common label count as a constant, or with Eigen::Dynamic.
   template <class Work>
   auto specialised(Work work) const {
-    switch (terms_.uniform_labels()) {
-      case 2:
-        return work(std::integral_constant<int, 2>{});
-      case 3:
-        return work(std::integral_constant<int, 3>{});
-      case 4:
-        return work(std::integral_constant<int, 4>{});
-      default:
-        return work(std::integral_constant<int, Eigen::Dynamic>{});
-    }
+    if (terms_.uniform_labels() == 2) return work(std::integral_constant<int, 2>{});
+    if (terms_.uniform_labels() == 3) return work(std::integral_constant<int, 3>{});
+    if (terms_.uniform_labels() == 4) return work(std::integral_constant<int, 4>{});
+    return work(std::integral_constant<int, Eigen::Dynamic>{});
   }
 
  private:

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -89,8 +88,7 @@ inline std::size_t tighten(Dual& dual, std::span<const Var> anchors, std::size_t
   const auto quota =
       static_cast<std::size_t>(std::min(1e6, 8 + 16.0 * limit / (anchors.size() + 1)));
   std::vector<std::vector<Cycle>> found((anchors.size() + kChunk - 1) / kChunk);
-  parallel_chunks(budget, anchors.size(), kChunk, [&](std::size_t begin, std::size_t end) {
-    budget.check();
+  checked_chunks(budget, anchors.size(), kChunk, [&](std::size_t begin, std::size_t end) {
     CycleFinder finder(dual, std::max(degree, budget[tuning::kCycleDegree]));
     std::vector<Cycle>& cycles = found[begin / kChunk];
     for (; begin < end; ++begin) {
@@ -112,8 +110,7 @@ inline std::size_t tighten(Dual& dual, std::span<const Var> anchors, std::size_t
   }
   if (cycles.size() > limit) {
     std::vector<std::pair<float, std::size_t>> ranked(cycles.size());
-    parallel_chunks(budget, cycles.size(), 64, [&](std::size_t begin, std::size_t end) {
-      budget.check();
+    checked_chunks(budget, cycles.size(), 64, [&](std::size_t begin, std::size_t end) {
       Updater<Eigen::Dynamic> updater(dual);
       for (Pacer pace(&budget); begin < end; ++begin) {
         pace(dual.work_of(cycles[begin]));

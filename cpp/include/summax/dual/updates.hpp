@@ -103,7 +103,7 @@ class Updater {
     if (slots.empty()) return;
     auto spare = vector(dual_.spare(variable), variable);
     total_ = spare;
-    if (marginals_.size() < slots.size()) marginals_.resize(slots.size());
+    room(marginals_, slots.size());
     int receivers = 0;
     for (std::size_t place = 0; place < slots.size(); ++place) {
       max_marginal(slots[place], variable, marginals_[place]);
@@ -126,7 +126,7 @@ class Updater {
   void update_term(Term term) {
     const auto scope = terms_.scope(term);
     const auto arity = static_cast<std::int32_t>(scope.size());
-    if (marginals_.size() < scope.size()) marginals_.resize(scope.size());
+    room(marginals_, scope.size());
     for (std::int32_t axis = 0; axis < arity; ++axis) {
       total_ = vector(dual_.spare(scope[axis]), scope[axis]);
       send({term, axis}, scope[axis], total_);

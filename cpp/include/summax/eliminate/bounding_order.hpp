@@ -23,7 +23,7 @@ inline Order find_bounding_order(const Model& model, const BucketOptions& option
   double steps = 0;
   const auto bound_of = [&](const Order& order) {
     Buckets trial(model, order, {options.weights, cap}, &budget);
-    steps += 4 * trial.cost().work + 1000.0 * trial.message_count();
+    steps += 4 * trial.cost().work + 1000.0 * trial.plan().size();
     trial.run(budget);
     return trial.tighten(budget);
   };

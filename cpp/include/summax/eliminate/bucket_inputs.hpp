@@ -24,7 +24,7 @@ class BucketInputs {
   }
   std::span<double> add_copy(const Factor& factor) {
     const std::span<double> copy = add_copy(factor.scope, factor.size());
-    for (std::size_t index = 0; index < copy.size(); ++index) copy[index] = factor[index];
+    factor.write_to(copy);
     return copy;
   }
   // `message(id)` gives the table that a part sent.

@@ -18,6 +18,14 @@ class BucketPasses {
  public:
   BucketPasses(const Model& model, BucketPlan plan, std::span<const double> weights)
       : model_(&model), plan_(std::move(plan)), contractor_(model), parts_(plan_.size()) {
+    // A plan may be far too large to run, and is then only asked for its cost.
+    const auto whole = [](double count) {
+      return static_cast<std::size_t>(std::min(count, 0x1p62));
+    };
+    const auto take = [&](double& used, double more) {
+      return whole(std::exchange(used, used + more));
+    };
+    double message_entries = 0;
     for (Var step = 0; step < model.variable_count(); ++step) {
       const Var variable = plan_.variable_at(step);
       const auto ids = plan_.parts(variable);
@@ -29,12 +37,14 @@ class BucketPasses {
         part.splits = ids.size() > 1 ? 1 : 0;
         weighted_entries_ = std::max<double>(weighted_entries_, room_for_weighted(id));
         for (const MessageId child : plan_.part(id).children) part.splits += parts_[child].splits;
+        const double size = entry_count(model, plan_.part(id).separator());
+        part.size = whole(size);
+        part.message = take(message_entries, size);
+        part.shift = take(shift_entries_, shared);
         if (part.splits == 0) continue;
-        context_entries_ += entry_count(model, plan_.part(id).separator());
-        matching_entries_ =
-            std::max(matching_entries_, entry_count(model, plan_.part(id).separator()));
+        part.context = take(context_entries_, size);
+        matching_entries_ = std::max(matching_entries_, size);
       }
-      shift_entries_ += shared * ids.size();
       matching_entries_ = std::max(matching_entries_, shared * (ids.size() + 1));
     }
   }
@@ -49,23 +59,8 @@ class BucketPasses {
   }
 
   void allocate() {
-    std::size_t messages = 0;
-    std::size_t shifts = 0;
-    std::size_t contexts = 0;
-    for (Var step = 0; step < model_->variable_count(); ++step) {
-      const auto ids = plan_.parts(plan_.variable_at(step));
-      const std::size_t shared =
-          ids.size() > 1 ? model_->table_size(find_shared(plan_.variable_at(step))) : 0;
-      for (const MessageId id : ids) {
-        Tables& part = parts_[id];
-        part.size = model_->table_size(plan_.part(id).separator());
-        part.message = std::exchange(messages, messages + part.size);
-        part.shift = std::exchange(shifts, shifts + shared);
-        part.context = std::exchange(contexts, contexts + (part.splits > 0 ? part.size : 0));
-      }
-    }
-    messages_.resize(messages);
-    shifts_.resize(shifts);
+    messages_.resize(static_cast<std::size_t>(plan_.cost().stored));
+    shifts_.resize(static_cast<std::size_t>(shift_entries_));
     contexts_.clear();
     fresh_ = true;
   }

@@ -18,13 +18,6 @@ struct BucketOptions {
   double max_table = kInfinity;       // larger buckets are split, which makes the value a bound
 };
 
-struct BucketMessage {
-  std::span<const Var> scope;     // in the order of elimination, so `to` comes first
-  std::span<const double> table;  // row-major natural logs
-  Var from;
-  Var to;  // kNoVar for a constant
-};
-
 // The model must outlive it, and run()'s budget too, against which it holds its memory.
 class Buckets {
  public:
@@ -78,17 +71,11 @@ class Buckets {
   // The maximum, log Z or the marginal MAP value if exact(), and otherwise an upper bound on it.
   [[nodiscard]] double value() const { return value_; }
 
-  [[nodiscard]] MessageId message_count() const { return plan().size(); }
-  [[nodiscard]] BucketMessage message(MessageId id) const {
-    const std::span<const Var> scope = plan().part(id).separator();
-    return {scope, passes_.message(id), plan().part(id).scope[0],
-            scope.empty() ? kNoVar : scope[0]};
+  [[nodiscard]] Factor message(MessageId id) const {
+    return {plan().part(id).separator(), passes_.message(id), 1, {}, false};
   }
   [[nodiscard]] auto tables() const {
     return [this](MessageId id) { return passes_.message(id); };
-  }
-  void score(Var variable, Assignment& assignment, std::vector<double>& scores) const {
-    score_bucket(*model_, plan(), tables(), variable, assignment, scores);
   }
 
   // If exact(), the max variables attain value(). Summed variables get a likely state, which

@@ -70,14 +70,8 @@ class Contractor {
   struct Scratch {
     Buffer<double> blocks;
     Buffer<std::size_t> counters;
-    std::size_t unchecked = 0;  // entries read since the budget was last asked
+    Pacer pace{nullptr};
   };
-
-  template <class Array>
-  static auto* room(Array& array, std::size_t size) {
-    if (array.size() < size) array.resize(2 * size);
-    return array.data();
-  }
 
   void lay_out(Scope joint, std::span<const TableView> inputs, Scope kept) {
     axes_ = joint.size();
@@ -169,11 +163,7 @@ class Contractor {
         combine<Semiring>(offsets, row == 0 ? block.top : block.row);
         row == 0 ? semiring.start(block) : semiring.absorb(block);
         advance(digits, offsets);
-        scratch.unchecked += (block_ + kMinBlock) * (operand_count_ + 1);
-        if (scratch.unchecked > 4 * kTaskEntries) {
-          scratch.unchecked = 0;
-          budget.check();
-        }
+        if (scratch.pace.is_due((block_ + kMinBlock) * (operand_count_ + 1))) budget.check();
       }
       if (rows_ == 1 && kept_block_ == block_) {
         std::copy_n(block.top, block_, result + group * block_);

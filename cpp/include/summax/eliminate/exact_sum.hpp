@@ -50,10 +50,10 @@ inline SumResult order_and_sum(const Model& model, const SumOptions& options, Bu
       throw LimitReached(Status::time_limit,
                          "its large penalties need more precision than doubles");
     }
-    const Shifted shifted = rebased(model, order, budget);
-    const auto memory = budget.reserve(shifted.model.bytes());
-    sums = sum_by_elimination(shifted.model, order, options.request, budget);
-    sums.log_partition = shifted.restored(sums.log_partition);
+    const Reduction shifted = rebased(model, order, budget);
+    const auto memory = budget.reserve(shifted.model().bytes());
+    sums = sum_by_elimination(shifted.model(), order, options.request, budget);
+    sums.log_partition = shifted.lift_score(sums.log_partition);
   }
   return {std::move(sums), std::move(order)};
 }

@@ -26,8 +26,7 @@ inline constexpr std::size_t kPassChunk = std::size_t{1} << 15;
 template <class Task>
 void in_chunks(std::size_t size, Budget& budget, Task task) {
   if (size <= kPassChunk) return task(0, static_cast<std::ptrdiff_t>(size));
-  parallel_chunks(budget, size, kPassChunk, [&](std::size_t begin, std::size_t end) {
-    budget.check();
+  checked_chunks(budget, size, kPassChunk, [&](std::size_t begin, std::size_t end) {
     task(begin, static_cast<std::ptrdiff_t>(end - begin));
   });
 }

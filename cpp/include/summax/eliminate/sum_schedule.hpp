@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "summax/base/breadth_first.hpp"
 #include "summax/order/bucket_plan.hpp"
 
 namespace summax::eliminate {
@@ -64,12 +65,10 @@ class SumSchedule {
     for (Var step = model_.variable_count(); step-- > 0;) {
       const Var variable = tree_.variable_at(step);
       if (!visited(variable)) continue;
-      missing.assign(1, variable);
-      for (std::size_t next = 0; next < missing.size(); ++next) {
-        tree_.for_each_child(missing[next], [&](Var child) {
-          if (std::exchange(held[child], 1) == 0) missing.push_back(child);
-        });
-      }
+      missing.clear();
+      held[variable] = 0;
+      breadth_first(variable, missing, unless_seen(held),
+                    [&](Var from, auto reach) { tree_.for_each_child(from, reach); });
       for (; missing.size() > 1; missing.pop_back()) resend(missing.back());
       distribute(variable);
     }

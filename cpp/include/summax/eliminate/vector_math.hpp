@@ -1,6 +1,5 @@
 // Vector exp, log and sum whose rounding does not depend on where an array lies in memory.
-// Eigen's own loops do the entries before an aligned address by scalar code, which rounds
-// otherwise.
+// Eigen's own loops use scalar code, which rounds otherwise, up to the first aligned address.
 #pragma once
 
 #include <Eigen/Core>

@@ -125,7 +125,7 @@ class BifScanner : public Scanner {
     const std::string_view rest = after.take_to_brace();
     if (after.at_word().peek() == '{' || after.peek() == '}' || rest.ends_with(';')) return false;
     if (block != kBlocks.end() && after.at_end()) return false;
-    if (keyword && (*block == "network" ? after.ends_network_name(!rest.empty()) : rest.empty()))
+    if (keyword && (*block == "network" ? after.ends_network_name(rest.empty()) : rest.empty()))
       return false;
     *this = after;
     return true;
@@ -157,18 +157,17 @@ class BifScanner : public Scanner {
   [[nodiscard]] bool at_comment() const {
     return peek() == '/' && (rest().starts_with("//") || rest().starts_with("/*"));
   }
-  // A network's name may run on over the lines up to its brace. Brackets there show another
-  // block, unless the name has not `begun`.
-  [[nodiscard]] bool ends_network_name(bool begun) const {
+  // True if the lines up to a brace go on with a network's name, and head no other block. Brackets
+  // show a probability block, even a misspelt one, unless they are on the name's first line.
+  [[nodiscard]] bool ends_network_name(bool first_line) const {
     BifScanner ahead = *this;
-    while (!ahead.at_word().at_end() && ahead.peek() != '{') {
+    for (; !ahead.at_word().at_end() && ahead.peek() != '{'; first_line = false) {
       if (ahead.peek() == '}' || ahead.accept_keyword("variable") ||
           ahead.accept_keyword("network"))
         return false;
-      begun = ahead.accept_keyword("probability") || begun;
+      const bool may_bracket = !ahead.accept_keyword("probability") && first_line;
       if (ahead.accept('"')) ahead.take_to_quote();
-      if (ahead.take_to_brace().find('(') != std::string_view::npos && begun) return false;
-      begun = true;
+      if (ahead.take_to_brace().find('(') != std::string_view::npos && !may_bracket) return false;
     }
     return !ahead.at_end();
   }

@@ -60,6 +60,9 @@ class Scanner {
     while (next_ != end_ && test(*next_)) ++next_;
     return {first, next_};
   }
+  std::string_view take_word() {
+    return take_while([](char letter) { return !is_space(letter); });
+  }
   void skip_spaces() {
     take_while([](char letter) { return is_space(letter); });
   }
@@ -80,7 +83,7 @@ class Scanner {
     throw std::invalid_argument("line " + std::to_string(line) + ": " + cause);
   }
   [[noreturn]] void expected(std::string_view what) const {
-    const auto word = Scanner(*this).take_while([](char letter) { return !is_space(letter); });
+    const auto word = Scanner(*this).take_word();
     const std::string found = at_end()       ? "the end of the file"
                               : word.empty() ? "the end of the line"
                                              : quoted(word);

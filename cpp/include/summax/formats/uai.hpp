@@ -61,7 +61,7 @@ class UaiReader {
 
   void read_kind() {
     Scanner after = at_word(in_);
-    const auto word = after.take_while([](char letter) { return !is_space(letter); });
+    const auto word = after.take_word();
     bayes_ = is_keyword(word, "bayes");
     if (!is_keyword(word, "markov") && !bayes_) in_.expected("MARKOV or BAYES");
     in_ = after;
@@ -131,7 +131,7 @@ class UaiReader {
     const bool own_line = is_line_end(in.peek()) || in.peek() == '#' || at_c_comment(in);
     while (!at_word(in).at_end()) {
       Scanner after = in;
-      if (!own_line || after.take_while([](char letter) { return !is_space(letter); }) != "0") {
+      if (!own_line || after.take_word() != "0") {
         in.expected("the end of the file after the last table");
       }
       in = after;
@@ -150,7 +150,7 @@ class UaiReader {
       Piece next = pieces.back();
       const char* first = next.in.rest().data();
       next.in.advance(kPieceBytes);
-      next.in.take_while([](char letter) { return !is_space(letter); });
+      next.in.take_word();
       next.first_word += count_words({first, next.in.rest().data()});
       if (next.first_word >= table_words_.back()) break;
       pieces.push_back(next);

@@ -1,6 +1,5 @@
 // UAI files whose tables are not in the standard order, as pyAgrum and pgmpy write them.
-// A file that is surely pyAgrum's is read in its order. One that only may be, or pgmpy's, is
-// refused.
+// A file that is surely pyAgrum's is read in its order; a doubtful one, or pgmpy's, is refused.
 #pragma once
 
 #include <algorithm>
@@ -16,8 +15,7 @@
 
 namespace summax::formats {
 
-// pyAgrum's first variable changes fastest, after the child if there is one. Only its comments
-// tell.
+// pyAgrum's first variable changes fastest, after any child. Only its comments tell.
 class PyAgrumOrder {
  public:
   // `line` is the rest of the line after what the function names, if that is a comment.
@@ -63,14 +61,11 @@ class PyAgrumOrder {
 
   // For a BAYES file, in which pyAgrum names the child after each scope.
   void order_parents(Model& model) const {
-    const bool tables_so = padded_ && two_blank_lines_;
-    const bool laid_out_so = indented_ && (padded_ || two_blank_lines_);
-    if (!laid_out_so && (formulas_ || !(named_ || child_named_ || tables_so))) return;
-    const bool certain = tables_so && indented_ && named_ && distinct_ && !formulas_;
+    if (!is_suspected()) return;
     for (FactorId id = 0; id < model.factor_count(); ++id) {
       const std::span<Var> scope = model.edit_scope(id);
       if (scope.size() < 3) continue;
-      if (!certain) throw std::invalid_argument(std::string(kLikeNames) + kWayOut);
+      if (!is_certain()) throw std::invalid_argument(std::string(kLikeNames) + kWayOut);
       std::ranges::reverse(scope.first(scope.size() - 1));
     }
   }
@@ -83,6 +78,15 @@ class PyAgrumOrder {
   static constexpr const char* kWayOut =
       "; if pyAgrum wrote the file, use from_pyagrum or save the network as BIF, and if not, "
       "delete these comments";
+
+  // Editing may have removed either the layout or the names.
+  [[nodiscard]] bool is_suspected() const {
+    if (indented_ && (padded_ || two_blank_lines_)) return true;
+    return !formulas_ && (named_ || child_named_ || (padded_ && two_blank_lines_));
+  }
+  [[nodiscard]] bool is_certain() const {
+    return indented_ && padded_ && two_blank_lines_ && named_ && distinct_ && !formulas_;
+  }
 
   static std::string_view comment_in(std::string_view line) {
     const std::size_t mark = line.find_first_not_of(" \t");

@@ -20,28 +20,18 @@ namespace summax::icc {
 // A factor with the extremes of its table.
 struct Term {
   Factor factor;
-  double highest = kForbidden;
-  double magnitude = 0;  // of its finite entries
-  bool hard = false;     // it forbids something
-
-  explicit Term(const Factor& source) : factor(source) {
-    for (std::size_t index = 0; index < factor.size(); ++index) {
-      const double entry = factor[index];
-      highest = std::max(highest, entry);
-      hard = hard || entry == kForbidden;
-      if (entry != kForbidden) magnitude = std::max(magnitude, std::abs(entry));
-    }
-  }
+  double highest;
+  double magnitude;  // of its finite entries
+  bool hard;         // it forbids something
 };
 
 template <class Visit>
 void for_each_term(const Model& model, Visit visit) {
-  const auto measure = [](const Factor& table) { return Term(table); };
-  for_each_measured(model, measure, [&](const Factor& factor, Term term, double scale) {
-    term.factor = factor;
-    term.highest *= scale;
-    term.magnitude *= scale;
-    visit(term);
+  const auto measure = [](const Factor& table) {
+    return Term{table, best_entry(table), largest_size(table), has_hard_zero(table)};
+  };
+  for_each_measured(model, measure, [&](const Factor& factor, const Term& term, double scale) {
+    visit(Term{factor, scale * term.highest, scale * term.magnitude, term.hard});
   });
 }
 

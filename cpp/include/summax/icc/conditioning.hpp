@@ -3,8 +3,6 @@
 // optimum holds such a row, since swapping the interior would improve it.
 #pragma once
 
-#include <utility>
-
 #include "summax/icc/keys.hpp"
 #include "summax/icc/row_table.hpp"
 #include "summax/optima/comparison.hpp"
@@ -33,13 +31,8 @@ class Conditioning {
   // May relabel `row`, so that the rows of a group agree on the boundary bit for bit.
   void offer(Word* row, double score) {
     const Row group = groups_.insert(boundary_(row));
-    if (component_.orbits.group().size() > 1) {
-      const Relabelling relabel = *boundary_.form().relabelling;
-      const auto parts = table_.variables.parts();
-      for (std::size_t word = 0; word < parts.size(); ++word) {
-        row[word] = relabel(row[word]) & parts[word].mask;
-      }
-    }
+    if (component_.orbits.group().size() > 1)
+      table_.variables.transform(row, *boundary_.form().relabelling, row);
     if (group == leaders_.size()) {
       leaders_.push_back(table_.size());
     } else {

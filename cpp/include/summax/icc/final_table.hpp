@@ -15,15 +15,12 @@
 namespace summax::icc {
 
 inline KeyNumbers expand_orbits(const Component& component, const Table& table) {
-  const auto parts = table.variables.parts();
   const auto group = component.orbits.group();
-  KeyNumbers rows(component.budget, parts.size(), table.size() * group.size());
-  std::vector<Word> image(parts.size());
+  std::vector<Word> image(table.variables.words());
+  KeyNumbers rows(component.budget, image.size(), table.size() * group.size());
   for (Row row = 0; row < table.size(); ++row) {
     for (const Relabelling& relabel : group) {
-      for (std::size_t word = 0; word < parts.size(); ++word) {
-        image[word] = relabel(table.row(row)[word]) & parts[word].mask;
-      }
+      table.variables.transform(table.row(row), relabel, image.data());
       rows.insert(image.data());
     }
   }

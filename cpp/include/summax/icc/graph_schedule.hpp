@@ -11,6 +11,7 @@
 
 #include "summax/icc/overlaps.hpp"
 #include "summax/icc/schedule.hpp"
+#include "summax/model/table.hpp"
 
 namespace summax::icc {
 
@@ -28,9 +29,8 @@ class GraphSchedule : public Schedule {
     };
     std::vector<bool> covered(component.size());
     for (Var variable = 0; variable < component.size(); ++variable) {
-      double states = component.model.states(variable);
-      for (const Var other : component.neighbours[variable])
-        states *= component.model.states(other);
+      const double states = component.model.states(variable) *
+                            entry_count(component.model, component.neighbours[variable]);
       covered[variable] = states <= kSmallTable || component.neighbours[variable].empty();
       if (covered[variable]) add(component.neighbours[variable]).variables.push_back(variable);
     }

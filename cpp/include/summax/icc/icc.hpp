@@ -94,11 +94,8 @@ class Run {
       bound_ += -adopt_best_rows(component, {&*optima, 1}, states_);
       roots.push_back(add_optima(component, *optima, result_.optima, graph_memory_));
     }
-    for (const DecisionGraph::Node root : roots) result_.optima.require(root);
-    for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      if (model_.states(variable) == 1) result_.optima.set(variable, 0);
-    }
-    result_.optima.close_product();
+    const auto lone_state = [&](Var each) { return model_.states(each) == 1 ? 0 : kNoState; };
+    result_.optima.close_root(roots, model_.variable_count(), lone_state);
     return true;
   }
 

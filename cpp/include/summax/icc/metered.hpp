@@ -57,8 +57,7 @@ void spread(Budget& budget, std::size_t count, std::size_t rows, Task task) {
   constexpr std::size_t kRowsPerChunk = 2048;
   constexpr std::size_t kRowsPerTask = 8;  // what a task costs before its first row
   const std::size_t chunks = 1 + (rows + kRowsPerTask * count) / kRowsPerChunk;
-  parallel_chunks(budget, count, 1 + count / chunks, [&](std::size_t begin, std::size_t end) {
-    budget.check();
+  checked_chunks(budget, count, 1 + count / chunks, [&](std::size_t begin, std::size_t end) {
     for (std::size_t index = begin; index < end; ++index) task(index);
   });
 }

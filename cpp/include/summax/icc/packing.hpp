@@ -72,6 +72,11 @@ class VariableSet {
     return std::ranges::all_of(other.parts_,
                                [&](Part part) { return (part.mask & ~mask(part.word)) == 0; });
   }
+  // Writes `row` into `image`, which may be the same, with `change` made to each word.
+  template <class Change>
+  void transform(const Word* row, Change change, Word* image) const {
+    for (const Part& part : parts_) *image++ = change(*row++) & part.mask;
+  }
   [[nodiscard]] State state(const Word* row, const Field& field) const {
     return field.read(row[position(field.word)]);
   }

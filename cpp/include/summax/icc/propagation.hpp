@@ -24,15 +24,14 @@ class Propagation {
   Propagation(const Component& component, std::span<Table> tables, std::span<const TablePair> pairs)
       : component_(component),
         tables_(tables),
-        links_of_(Lists<std::int32_t>::grouped(tables.size(),
-                                               [&](auto emit) {
-                                                 for (int id = 0; id < std::ssize(pairs); ++id) {
-                                                   emit(pairs[id].first, id);
-                                                   emit(pairs[id].second, id);
-                                                 }
-                                               })),
         links_(component.budget),
         alive_(tables.size(), Metered<Row>(component.budget), component.budget) {
+    links_of_ = Lists<std::int32_t>::grouped(tables.size(), [&](auto emit) {
+      for (int id = 0; id < std::ssize(pairs); ++id) {
+        emit(pairs[id].first, id);
+        emit(pairs[id].second, id);
+      }
+    });
     links_.reserve(pairs.size());
     for (const TablePair& pair : pairs) links_.emplace_back(pair, component.budget);
   }
@@ -45,9 +44,7 @@ class Propagation {
       std::iota(alive_[table].begin(), alive_[table].end(), 0);
     });
     spread(budget, links_.size(), rows, [&](std::size_t link) { number_overlap(links_[link]); });
-    std::vector<TableId> shrunk(tables_.size());
-    std::iota(shrunk.begin(), shrunk.end(), 0);
-    while (!shrunk.empty()) shrunk = pass_on(shrunk);
+    for (auto shrunk = numbers_below(tables_.size()); !shrunk.empty();) shrunk = pass_on(shrunk);
     spread(budget, tables_.size(), rows / 8,
            [&](std::size_t table) { tables_[table].keep(alive_[table]); });
   }

@@ -1,6 +1,5 @@
 // The poster's mask M*: the surviving states of a window, as packed rows.
-// Every optimum, restricted to the window, is a row or a relabelling of one; no orbit is there
-// twice.
+// Every optimum, restricted to the window, is a row or a relabelling of one. No orbit repeats.
 #pragma once
 
 #include <cstdint>

@@ -1,5 +1,4 @@
-// The interface of a schedule, which chooses ICC's windows. It decides the speed and never the
-// answer.
+// A schedule chooses ICC's windows. It decides the speed and never the answer.
 #pragma once
 
 #include <optional>
@@ -12,8 +11,7 @@
 
 namespace summax::icc {
 
-// The arguments of one ProcessFactor. The window is the union of its previous tables and
-// `variables`.
+// The arguments of one ProcessFactor, over the union of its previous tables and `variables`.
 struct Window {
   // Those that no previous table has are added one at a time, in this order.
   std::vector<Var> variables;

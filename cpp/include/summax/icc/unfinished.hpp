@@ -8,6 +8,7 @@
 
 #include "summax/base/accurate_sum.hpp"
 #include "summax/icc/row_table.hpp"
+#include "summax/model/scale.hpp"
 
 namespace summax::icc {
 
@@ -39,7 +40,7 @@ inline double adopt_best_rows(const Component& component, std::span<const Table>
   return shortfall.value();
 }
 
-// Iterated conditional modes. Breaking fewer hard zeros comes before a higher score.
+// Iterated conditional modes.
 inline void climb(const FactorGraph& graph, std::span<State> assignment) {
   const Model& model = graph.model();
   // The budget has run out by now, so the work is fixed: about this many lookups.
@@ -52,15 +53,8 @@ inline void climb(const FactorGraph& graph, std::span<State> assignment) {
       if (lookups < 0) return;
       const auto merit = [&](State state) {
         assignment[variable] = state;
-        std::pair<int, double> total;
-        for (const FactorId id : graph.factors_of(variable)) {
-          const double entry = model.entry(id, assignment);
-          if (entry == kForbidden) {
-            --total.first;
-          } else {
-            total.second += entry;
-          }
-        }
+        Merit total;
+        for (const FactorId id : graph.factors_of(variable)) total.add(model.entry(id, assignment));
         return total;
       };
       State choice = assignment[variable];

@@ -19,13 +19,9 @@ class ChainState {
       : mrf_(mrf),
         budget_(budget),
         memory_(budget.reserve(1.0 * sizeof(Costs) * mrf.packs * (mrf.edges.size() + mrf.size()))),
-        messages_(mrf.edges.size() * mrf.packs),
         shares_(std::size_t{1} * mrf.size() * mrf.packs),
         bounds_(mrf.tiles.size()) {
-    parallel_chunks(budget, messages_.size(), 1 << 16, [&](std::size_t begin, std::size_t end) {
-      budget.check();
-      std::fill(messages_.data() + begin, messages_.data() + end, Costs::Zero());
-    });
+    grow_with_zeros<Costs>(messages_, mrf.edges.size() * mrf.packs, budget, Costs::Zero());
   }
 
   // A forward and a backward pass. Returns a bound on the energy: a pass rewrites it as that
@@ -41,8 +37,7 @@ class ChainState {
   void round_tilted(Labelling& labelling, Random random, double reach) const {
     std::vector<double> handicaps(mrf_.labels);
     for (double& handicap : handicaps) handicap = random.uniform(0, reach);
-    parallel_chunks(budget_, mrf_.size(), 4096, [&](Node begin, Node end) {
-      budget_.check();
+    checked_chunks(budget_, mrf_.size(), 4096, [&](Node begin, Node end) {
       for (Node node = begin; node < end; ++node) {
         const double cap = mrf_.largest_cap(node);
         const auto cost = [&](State label) { return share(node)[label] + cap * handicaps[label]; };

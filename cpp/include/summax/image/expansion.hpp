@@ -21,8 +21,7 @@ class Expansions {
     memory_ = budget.reserve(bytes * workers_.size());
   }
 
-  // Expands each label once, over the nodes where its share of belief is within `reach` caps of the
-  // present label's.
+  // Expands each label once, where its share of belief is within `reach` caps of the present one's.
   void improve(Labelling& labelling, double reach) {
     const Lists<Node> offers = offers_for(labelling, reach);
     // A group of labels is solved at once from one labelling; fusing then keeps what still gains.
@@ -59,8 +58,7 @@ class Expansions {
   // For each label, the nodes that might take it.
   [[nodiscard]] Lists<Node> offers_for(const Labelling& labelling, double reach) const {
     std::vector<std::vector<std::pair<State, Node>>> found(mrf_.size() / 4096 + 1);
-    parallel_chunks(budget_, mrf_.size(), 4096, [&](Node begin, Node end) {
-      budget_.check();
+    checked_chunks(budget_, mrf_.size(), 4096, [&](Node begin, Node end) {
       std::vector<std::pair<State, Node>> own;
       for (Node node = begin; node < end; ++node) {
         const Cost* shares = chains_.share(node);

@@ -29,22 +29,20 @@ class Fusion {
 
  private:
   Energy explore_patch(Node start, const Labelling& best, const Labelling& other) {
-    seen_[start] = 1;
-    patch_.assign(1, start);
+    patch_.clear();
     Energy twice_gain = 0;  // an edge within the patch is met from both ends
-    for (std::size_t next = 0; next < patch_.size(); ++next) {  // NOLINT(modernize-loop-convert)
-      const Node node = patch_[next];
+    breadth_first(start, patch_, unless_seen(seen_), [&](Node node, auto reach) {
       twice_gain += 2 * Energy{mrf_.unary(node, best[node]) - mrf_.unary(node, other[node])};
       const auto cross = [&](kernels::TruncatedLinear cost, Node neighbour) {
         const bool inside = best[neighbour] != other[neighbour];
         const Energy gain = cost(best[node], best[neighbour]) - cost(other[node], other[neighbour]);
         twice_gain += inside ? gain : 2 * gain;
-        if (inside && std::exchange(seen_[neighbour], 1) == 0) patch_.push_back(neighbour);
+        if (inside) reach(neighbour);
       };
       for (const auto id : mrf_.earlier_edges(node))
         cross(mrf_.edges[id].cost, mrf_.edges[id].earlier);
       for (const auto id : mrf_.later_edges(node)) cross(mrf_.edges[id].cost, mrf_.edges[id].later);
-    }
+    });
     return twice_gain / 2;
   }
 

@@ -87,18 +87,15 @@ class IntegerMrf {
   std::vector<messages::TruncatedLinearFit> fit_links(const messages::MessageGraph& graph,
                                                       Budget& budget) {
     std::vector<messages::TruncatedLinearFit> fits(graph.link_count());
-    parallel_chunks(
-        budget, fits.size(), 1 + (1 << 20) / labels / labels,
-        [&](messages::LinkId begin, messages::LinkId end) {
-          budget.check();
-          messages::TruncatedLinearFitter fitter;
-          for (messages::LinkId link = begin; link < end; ++link) {
-            const kernels::ScaledTable table = graph.table(link);
-            const auto fit = fitter(table.entries, table.scale, labels);
-            if (!fit) throw std::invalid_argument("a table is neither Potts nor truncated-linear");
-            fits[link] = *fit;
-          }
-        });
+    checked_chunks(budget, fits.size(), 1 + (1 << 20) / labels / labels, [&](auto begin, auto end) {
+      messages::TruncatedLinearFitter fitter;
+      for (auto link = begin; link < end; ++link) {
+        const kernels::ScaledTable table = graph.table(link);
+        const auto fit = fitter(table.entries, table.scale, labels);
+        if (!fit) throw std::invalid_argument("a table is neither Potts nor truncated-linear");
+        fits[link] = *fit;
+      }
+    });
     double most = 0;
     for (const Var variable : tiles.order) {
       double caps = 0;
@@ -145,8 +142,7 @@ class IntegerMrf {
     std::vector<double> tops(size());
     std::atomic<std::uint32_t> bits{bits_};
     std::atomic<bool> rounded{rounded_};
-    parallel_chunks(budget, size(), 4096, [&](Node begin, Node end) {
-      budget.check();
+    checked_chunks(budget, size(), 4096, [&](Node begin, Node end) {
       const double scale = 1 / quantum_;
       const State count = labels;
       std::uint32_t own_bits = 0;

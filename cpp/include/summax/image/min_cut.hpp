@@ -85,8 +85,7 @@ class MinCut {
     orphans_.push_back(id);
   }
 
-  // Takes in free neighbours, and returns an arc from the source's tree to the sink's if it meets
-  // one.
+  // Takes in free neighbours. Returns any arc that it meets from the source's tree to the sink's.
   Id grow(Id id) {
     const Node& node = nodes_[id];
     for (Id arc = node.first_arc; arc != kNone; arc = arcs_[arc].next) {

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <vector>
 
 #include "summax/base/parallel.hpp"
@@ -82,11 +81,9 @@ class Tiles {
       consecutive +=
           std::abs(graph.slots[slot].variable - graph.slots[slot + 1].variable) == 1 ? 1 : 0;
     }
-    std::vector<Var> turns(count);
-    std::iota(turns.begin(), turns.end(), 0);
-    if (consecutive < graph.link_count() / 16) {
-      turns = messages::Traversal(graph, [](messages::LinkId) { return true; }).variables;
-    }
+    const std::vector<Var> turns = consecutive >= graph.link_count() / 16
+                                       ? numbers_below(count)
+                                       : messages::Traversal(graph).variables;
     std::vector<Place> places(count);
     for (const Var variable : turns) {
       Place place{0, 0};

@@ -81,10 +81,6 @@ class FactorKernel {
   // Terms lost to underflow are below 1e-307 each, so a result above this is good to the last bit.
   static constexpr double kSafeWeight = 1e-270;
 
-  static double* room(std::vector<double>& scratch, std::size_t size) {
-    if (scratch.size() < size) scratch.resize(size);
-    return scratch.data();
-  }
   [[nodiscard]] std::size_t states(int axis) const { return starts_[axis + 1] - starts_[axis]; }
 
   const double* logs() {

@@ -82,25 +82,15 @@ inline std::optional<Block> closure(Scorer& scorer, std::span<const Var> maximis
     }
   }
   Block block = block_over(scorer, std::move(variables));
-  const auto substitute = [&](Var variable) {
-    const auto place = std::ranges::lower_bound(block.variables, variable);
-    return place != block.variables.end() && *place == variable
-               ? Substitution::of(static_cast<Var>(place - block.variables.begin()))
-               : Substitution::fixed(sums.assignment()[variable]);
-  };
-  Model& part = block.problem.model;
-  for (const Var variable : block.variables) part.add_variable(model.states(variable));
-  std::ranges::sort(factors);
-  factors.erase(std::unique(factors.begin(), factors.end()), factors.end());
-  Rewriter rewriter(model, part);
-  for (const FactorId id : factors) rewriter.copy(id, substitute);
+  sort_distinct(factors);
+  Model& part = block.problem.model = extract(model, factors, block.variables, sums.assignment());
   std::vector<Var> scope;
   for (const Var variable : block.variables) {
     sums.tree().for_each_child(variable, [&](Var child) {
       if (reached.contains(child)) return;
       scope.clear();
       for (const Var each : sums.tree().separator(child))
-        scope.push_back(substitute(each).variable);
+        scope.push_back(place_in(block.variables, each));
       std::ranges::copy(sums.message(child), part.new_factor(scope).begin());
     });
   }

@@ -4,7 +4,6 @@
 #pragma once
 
 #include <algorithm>
-#include <optional>
 #include <vector>
 
 #include "summax/marginal_map/pseudo_tree.hpp"
@@ -24,7 +23,7 @@ class BranchAndBound {
         nodes_(PseudoTree(model_, scorer.query(), tree, buckets).nodes),
         frames_(nodes_.size()),
         assignment_(model_.variable_count(), 0),
-        readings_(buckets.message_count()) {
+        readings_(buckets.plan().size()) {
     for (std::size_t node = 0; node < nodes_.size(); ++node) prepare(nodes_[node], frames_[node]);
   }
 
@@ -95,8 +94,7 @@ class BranchAndBound {
     for (const int child : node.children) {
       frames_[child].rows.resize(nodes_[child].arriving.size() * states_of(node));
       const std::span<const Var> context = tree_.separator(nodes_[child].variable);
-      double contexts = 1;
-      for (const Var each : context) contexts *= model_.states(each);
+      const double contexts = entry_count(model_, context);
       // A context that only adds the parent to the parent's own is never met twice.
       frames_[child].cached =
           contexts < 0x1p63 && (node.variable == kNoVar || nodes_[child].summed ||
@@ -227,12 +225,10 @@ class BranchAndBound {
 
   // Closed subtrees take their best states given the open ones.
   Assignment completed() {
-    Assignment states(model_.variable_count(), kNoState);
+    Assignment states = assignment_;
+    for (const Var variable : scorer_.variables()) states[variable] = kNoState;
     for (const Node& node : nodes_ | std::views::drop(1))
       states[node.variable] = assignment_[node.variable];
-    for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      if (scorer_.query()[variable] == 0) states[variable] = assignment_[variable];
-    }
     return descend(model_, buckets_.plan(), buckets_.tables(), std::move(states));
   }
 

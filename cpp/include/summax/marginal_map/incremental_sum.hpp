@@ -71,21 +71,18 @@ class IncrementalSum {
         if (!model.scope(id).empty()) emit(homes_[id] = home_of(id), id);
       }
     });
-    for (const FactorId id : tree_.constants()) {
-      if (model.scope(id).empty()) constant_ += model.factor(id)[0];
-    }
     for (Var step = 0; step < model.variable_count(); ++step) {
       const std::size_t size = shape_.table_size(tree_.separator(tree_.variable_at(step)));
       starts_.push_back(starts_.back() + size);
       stale_.insert(stale_.end(), step);
-      is_stale_.push_back(1);
     }
-    std::size_t room = 0;
+    std::size_t most = 0;
     for (Var each = 0; each < model.variable_count(); ++each)
-      room = std::max(room, room_for_slices(each));
-    reservation_.grow(sizeof(double) * static_cast<double>(room));
-    inputs_.reset(room);
+      most = std::max(most, room_for_slices(each));
+    reservation_.grow(sizeof(double) * static_cast<double>(most));
+    inputs_.reset(most);
     entries_.resize(starts_.back());
+    is_stale_.assign(model.variable_count(), 1);
     computed_.assign(model.variable_count(), 0);
   }
   IncrementalSum(const IncrementalSum&) = delete;
@@ -143,7 +140,7 @@ class IncrementalSum {
 
   // The same order with each component in one run of steps, which ranges_ notes.
   Order by_component(Order order) {
-    const Lists<Var> components = components_of(shape_);
+    const Lists<Var> components = components_of(shape_, [](Var) { return true; });
     ranges_.resize(order.variables.size());
     for (std::size_t each = 0; each < components.size(); ++each) {
       for (const Var variable : components[each]) {
@@ -189,9 +186,8 @@ class IncrementalSum {
     }
     gather_inputs(variable, budget);
     const std::size_t size = message(variable).size();
-    if (fresh_.size() < size) fresh_.resize(size);
     contractor_.contract_logs(1, tree_.scope(variable), inputs_.views(), tree_.separator(variable),
-                              fresh_.data(), budget);
+                              room(fresh_, size), budget);
     const eliminate::Entries fresh(fresh_.data(), size);
     const double top = fresh.maxCoeff();
     terms_.set(step, term += top);
@@ -232,7 +228,7 @@ class IncrementalSum {
   Assignment assignment_;
   std::vector<Var> homes_;
   Lists<FactorId> factors_;  // by home
-  AccurateSum constant_;
+  AccurateSum constant_ = constant_of(model_);
   RangeSums terms_;  // by step: the log of what its message was divided by
   std::set<Var> stale_;
   std::vector<std::uint8_t> is_stale_;  // by step, to spare look-ups in stale_

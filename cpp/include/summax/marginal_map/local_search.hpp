@@ -19,7 +19,7 @@ using Move = std::vector<Change>;
 class LocalSearch {
  public:
   LocalSearch(Scorer& scorer, Solution& best, Budget& budget)
-      : scorer_(scorer), best_(best), budget_(budget) {
+      : scorer_(scorer), best_(best), pace_(&budget, 0) {
     scorer_.load(best_.assignment);
   }
 
@@ -43,14 +43,8 @@ class LocalSearch {
   }
 
  private:
-  static constexpr int kAttemptsPerCheck = 256;
-  static constexpr double kWorkPerCheck = 1e5;
-
   bool make_if_above(std::span<const Change> move, double least) {
-    if (++attempts_ % kAttemptsPerCheck == 0 || scorer_.work_done() > next_check_) {
-      next_check_ = scorer_.work_done() + kWorkPerCheck;
-      budget_.check();
-    }
+    pace_(scorer_.work_done() - std::exchange(paced_, scorer_.work_done()));
     for (const auto [variable, state] : move) scorer_.set(variable, state);
     const double score = scorer_.value();
     if (!scorer_.beats(score, least)) {
@@ -64,9 +58,8 @@ class LocalSearch {
 
   Scorer& scorer_;
   Solution& best_;
-  Budget& budget_;
-  std::int64_t attempts_ = 0;
-  double next_check_ = 0;
+  Pacer pace_;
+  double paced_ = scorer_.work_done();
 };
 
 // The paper's greedy local search: changes one variable at a time until no such change helps.

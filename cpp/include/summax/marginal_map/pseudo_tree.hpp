@@ -82,11 +82,6 @@ class PseudoTree {
   std::vector<Node> nodes;
 
  private:
-  [[nodiscard]] Term term_of(MessageId id, Var along) const {
-    const BucketMessage message = buckets_.message(id);
-    return {model_, {message.scope, message.table, 1, {}, false}, along};
-  }
-
   int add_node(Var variable, std::span<const Var> children) {
     Node node;
     node.variable = variable;
@@ -101,7 +96,8 @@ class PseudoTree {
       }
       for (const Var child : children) {
         if (open_[child] == 0) {
-          node.terms.push_back(term_of(buckets_.plan().parts(child).front(), variable));
+          node.terms.emplace_back(model_, buckets_.message(buckets_.plan().parts(child)[0]),
+                                  variable);
           continue;
         }
         std::vector<Var> below;
@@ -116,8 +112,10 @@ class PseudoTree {
   }
 
   void route_messages() {
-    for (MessageId id = buckets_.message_count(); id-- > 0;) {
-      const auto [scope, table, from, to] = buckets_.message(id);
+    for (MessageId id = buckets_.plan().size(); id-- > 0;) {
+      const Scope scope = buckets_.plan().part(id).scope;
+      const Var from = scope[0];
+      const Var to = scope.size() > 1 ? scope[1] : kNoVar;
       if (open_[from] == 0) continue;
       // Parents come first here, and pass their component's node down.
       if (node_of_[from] == 0) node_of_[from] = node_of_[tree_.parent(from)];
@@ -126,7 +124,7 @@ class PseudoTree {
       for (; nodes[parents_[node]].variable != to; node = parents_[node]) {
         nodes[node].passing.push_back(id);
       }
-      nodes[node].arriving.emplace_back(id, term_of(id, to));
+      nodes[node].arriving.emplace_back(id, Term(model_, buckets_.message(id), to));
     }
   }
 

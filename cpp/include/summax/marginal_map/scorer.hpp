@@ -13,9 +13,7 @@ namespace summax::marginal {
 class Scorer {
  public:
   // `model` and `query` must outlive it. It starts at state 0 of every variable.
-  Scorer(const Model& model, Query query, Budget& budget)
-      : Scorer(model, query, budget, budget[tuning::kMaxSumWork]) {}
-  Scorer(const Model& model, Query query, Budget& budget, double max_work)
+  Scorer(const Model& model, Query query, Budget& budget, double max_work = kInfinity)
       : model_(model),
         query_(query),
         budget_(budget),
@@ -23,6 +21,7 @@ class Scorer {
         variables_(variables_where(model, query, true)),
         allowance_(model),
         states_(model.variable_count(), 0) {
+    max_work = std::min(max_work, budget[tuning::kMaxSumWork]);
     Model shape = given_query(model, query, states_, budget);
     sweep_work_ = shape.unshared_entries() + static_cast<double>(shape.total_states());
     const double max_table = std::min(max_work, budget.memory_left() / sizeof(double));
@@ -46,9 +45,6 @@ class Scorer {
   // In table entries: of one score from nothing, and of all scores so far.
   [[nodiscard]] double work() const { return work_; }
   [[nodiscard]] double work_done() const { return tree_ ? tree_->work() : work_ * estimates_; }
-  [[nodiscard]] State state(Var variable) const {
-    return tree_ ? tree_->assignment()[variable] : states_[variable];
-  }
 
   [[nodiscard]] bool is_slow() const {
     return work_ > kBriefWork + 4 * IncrementalSum::kBucketWork * model_.variable_count();

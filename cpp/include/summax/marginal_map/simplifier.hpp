@@ -1,6 +1,5 @@
 // Removes summed variables that are cheap to sum or that cannot affect the query.
-// Variables keep their numbers, and every assignment of the query keeps its score, constant and
-// all.
+// Variables keep their numbers, and every assignment of the query keeps its whole score.
 #pragma once
 
 #include <algorithm>
@@ -26,8 +25,7 @@ class Simplifier {
       const Factor factor = model.factor(id);
       reservation_.grow(bytes(factor.size()));
       Table table{{factor.scope.begin(), factor.scope.end()}, std::vector<double>(factor.size())};
-      for (std::size_t index = 0; index < factor.size(); ++index)
-        table.entries[index] = factor[index];
+      factor.write_to(table.entries);
       add(std::move(table), 0);
     }
   }
@@ -52,8 +50,7 @@ class Simplifier {
       queued[variable] = 0;
       if (degrees_[variable] > kMaxTables) continue;
       const std::vector<Var> joint = joint_scope(variable);
-      double entries = 1;
-      for (const Var other : joint | std::views::drop(1)) entries *= model_.states(other);
+      const double entries = entry_count(model_, Scope(joint).subspan(1));
       const bool harmless = (joint.size() <= 3 && entries <= kSmallTable) ||
                             std::ranges::any_of(holders_[variable], [&](std::size_t id) {
                               return tables_[id].scope.size() == joint.size();
@@ -67,8 +64,7 @@ class Simplifier {
   // Where the query leaves a variable one possible state, its sum is its maximum: it can join the
   // query, which narrows the sums and frees the order of elimination.
   void maximise_determined() {
-    std::vector<std::size_t> pending(tables_.size());
-    std::iota(pending.begin(), pending.end(), 0);
+    std::vector<std::int32_t> pending = numbers_below(tables_.size());
     const auto summed = [&](Var variable) { return is_summed(variable); };
     while (!pending.empty()) {
       const Table& table = tables_[pending.back()];
@@ -85,10 +81,7 @@ class Simplifier {
   }
 
   [[nodiscard]] Problem problem() const {
-    Problem problem{{}, query_};
-    for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      problem.model.add_variable(gone_[variable] != 0 ? 1 : model_.states(variable));
-    }
+    Problem problem{model_.without_factors([&](Var each) { return gone_[each] != 0; }), query_};
     problem.model.new_factor({})[0] = constant_.value();
     for (const Table& table : tables_) {
       if (table.scope.empty()) continue;

@@ -23,11 +23,8 @@ inline BlockAnswer solve_block(const Problem& block, Assignment states, double a
   const Order order = find_order(model, {.last = query, .effort = 0}, budget);
   const double max_table = std::max(64.0, 2 * aim / (scorer.variables().size() + 8.0));
   Buckets buckets = sum_then_max(model, query, order, max_table);
-  Solution best;
-  best.bound = buckets.run(budget);
-
-  best.score = scorer.score(states);
-  best.assignment = std::move(states);
+  const double bound = buckets.run(budget);
+  Solution best{states, scorer.score(states), bound};
   const BucketPlan tree(model, order);
   BranchAndBound search(scorer, tree, buckets, budget);
   search.improve(best, kOverrun * aim);

@@ -23,8 +23,7 @@ class Batches {
   using Pack = kernels::Pack;
   using Members = std::array<LinkId, kernels::kLanes>;  // spare lanes repeat a link
 
-  // Nothing if the lane kernels would be wasteful, or time runs out. `as_weights` asks for plain
-  // weights, not logs.
+  // Nothing if lanes would be wasted, or time runs out. Tables hold logs unless `as_weights`.
   static std::optional<Batches> pack(const MessageGraph& graph, const Traversal& walk,
                                      bool as_weights, Budget& budget) {
     if (graph.slots.size() != 2 * static_cast<std::size_t>(graph.link_count())) return {};

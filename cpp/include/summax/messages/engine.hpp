@@ -46,8 +46,7 @@ class Engine {
         query_(maximised),
         senders_(senders_for(model, maximised, options.rule)),
         graph_(model, budget, options.reweighted),
-        walk_(
-            graph_, [](LinkId) { return true; }, options.reweighted ? &budget : nullptr),
+        walk_(graph_, options.reweighted ? &budget : nullptr),
         state_(graph_, budget),
         trees_(options.reweighted && !walk_.forest ? std::optional(TreeCover(graph_, budget))
                                                    : std::nullopt),
@@ -183,8 +182,7 @@ class Engine {
     if (!senders_.any_sum && maximises_whole_score()) budget_.record(best.score, best.bound);
   }
 
-  // Messages that never settled can give any estimate, but no possible model has a log Z beyond
-  // these.
+  // Unsettled messages can give any estimate, but no possible model has a log Z beyond these.
   [[nodiscard]] double within_reason(double estimate) const {
     const Model& model = graph_.model;
     return std::min(std::max(estimate, lowest_possible_score(model)),

@@ -118,9 +118,7 @@ class Iteration {
   [[nodiscard]] double score_unit() const {
     double unit = 0;
     const auto size_of = [&](const Factor& table) {
-      if (!graph_.is_link(table)) return 0.0;
-      const double best = best_entry(table);
-      return best == kForbidden ? 0 : std::max(std::abs(best), std::abs(worst_entry(table)));
+      return graph_.is_link(table) ? largest_size(table) : 0;
     };
     all_measured(graph_.model, size_of, [&](const Factor&, double size, double scale) {
       unit = std::max(unit, scale * size);

@@ -50,7 +50,9 @@ class LinkSweeper {
       const std::size_t chunk = stage + 1 < stages_.size() ? chunk_ : links.size() + 1;
       excesses_.assign(links.size() / chunk + 1, 0);
       const auto update_chunk = [&](std::size_t begin, std::size_t end) {
-        excesses_[begin / chunk] = update_all(links.subspan(begin, end - begin), senders, step);
+        const bool late = begin > 0 && budget_.expired();
+        excesses_[begin / chunk] =
+            late ? kInfinity : update_all(links.subspan(begin, end - begin), senders, step);
       };
       parallel_chunks(budget_, links.size(), chunk, update_chunk, workers_.size());
       excess = std::max(excess, kernels::largest(excesses_));
@@ -63,22 +65,18 @@ class LinkSweeper {
  private:
   struct alignas(64) Worker {
     kernels::FactorKernel kernel;
-    std::size_t work = 0;
+    Pacer pace{nullptr};
   };
-  static constexpr std::size_t kLinkWork = 64;  // a link's overhead, in table entries
-  static constexpr std::size_t kChunkWork =
-      16384;  // worth a thread's while, and a look at the clock
+  static constexpr std::size_t kLinkWork = 64;      // a link's overhead, in table entries
+  static constexpr std::size_t kChunkWork = 16384;  // worth a thread's while
   static constexpr std::size_t kColours = 64;
 
   Worker& worker() { return workers_[workers_.size() == 1 ? 0 : Crew::member()]; }
 
   bool in_time(Worker& own, LinkId link) {
-    own.work += kLinkWork + graph_.links[link].size;
-    if (own.work < kChunkWork) return true;
-    if (budget_.expired()) return false;
-    own.work = 0;
-    return true;
+    return !own.pace.is_due(kLinkWork + graph_.links[link].size) || !budget_.expired();
   }
+
   bool update_in_time(SlotId entry, Axes targets, const Senders& senders) {
     const LinkId link = graph_.slots[entry].link;
     update(workers_[0].kernel, link, targets, senders, {});

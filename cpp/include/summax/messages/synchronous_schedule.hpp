@@ -31,28 +31,24 @@ class SynchronousSchedule {
   [[nodiscard]] bool reliable() const { return faintest_ >= safe_; }
 
   void load() {
-    for_each_batch([&](std::size_t index) {
-      for_each_message(index, [&](float* stored, const double* message, int count, double share) {
-        if (batches_.states == 2) {
-          *stored = static_cast<float>(share * (message[1] - message[0]));
-          return;
-        }
-        for (int at = 0; at < count; ++at)
-          stored[at * kLanes] = static_cast<float>(share * message[at]);
-      });
+    for_each_message([&](float* stored, const double* message, int count, double share) {
+      if (batches_.states == 2) {
+        *stored = static_cast<float>(share * (message[1] - message[0]));
+        return;
+      }
+      for (int at = 0; at < count; ++at)
+        stored[at * kLanes] = static_cast<float>(share * message[at]);
     });
     gather_all();
   }
   void store() {
-    for_each_batch([&](std::size_t index) {
-      for_each_message(index, [&](const float* stored, double* message, int count, double share) {
-        if (batches_.states == 2) {
-          message[0] = std::min(-*stored / share, 0.0);
-          message[1] = std::min(*stored / share, 0.0);
-          return;
-        }
-        for (int at = 0; at < count; ++at) message[at] = stored[at * kLanes] / share;
-      });
+    for_each_message([&](const float* stored, double* message, int count, double share) {
+      if (batches_.states == 2) {
+        message[0] = std::min(-*stored / share, 0.0);
+        message[1] = std::min(*stored / share, 0.0);
+        return;
+      }
+      for (int at = 0; at < count; ++at) message[at] = stored[at * kLanes] / share;
     });
     state_->gather_beliefs(*budget_);
   }
@@ -161,23 +157,25 @@ class SynchronousSchedule {
 
   template <class Visit>
   void for_each_batch(Visit visit) {
-    parallel_slices(*budget_, threads(), batches_.list.size(),
-                    [&](std::size_t at, std::size_t end) {
-                      for (; at < end; ++at) visit(at);
-                    });
+    const auto visit_all = [&](std::size_t at, std::size_t end) {
+      for (; at < end; ++at) visit(at);
+    };
+    parallel_slices(*budget_, threads(), batches_.list.size(), visit_all);
   }
   template <class Visit>
-  void for_each_message(std::size_t index, Visit visit) {
-    const kernels::Batch& batch = batches_.list[index];
-    for (int lane = 0; lane < kLanes; ++lane) {
-      const LinkId link = batches_.members[index][lane];
-      float* stored = messages_[batch.messages].data() + lane;
-      for (int side = 0; side < 2; ++side) {
-        visit(stored, &state_->messages[graph().slots[2 * link + side].message], batch.states[side],
-              graph().appearance(link));
-        stored += kLanes * batches_.width(batch.states[side]);
+  void for_each_message(Visit visit) {
+    for_each_batch([&](std::size_t index) {
+      const kernels::Batch& batch = batches_.list[index];
+      for (int lane = 0; lane < kLanes; ++lane) {
+        const LinkId link = batches_.members[index][lane];
+        float* stored = messages_[batch.messages].data() + lane;
+        for (int side = 0; side < 2; ++side) {
+          visit(stored, &state_->messages[graph().slots[2 * link + side].message],
+                batch.states[side], graph().appearance(link));
+          stored += kLanes * batches_.width(batch.states[side]);
+        }
       }
-    }
+    });
   }
 
   void gather_all() {

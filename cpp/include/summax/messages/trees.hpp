@@ -4,7 +4,6 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <ranges>
 #include <vector>
 
@@ -19,8 +18,7 @@ class TreeCover {
   // Each tree takes the least used links first. Sets the graph's appearance probabilities.
   TreeCover(MessageGraph& graph, Budget& budget) : memory_(budget, 12.0 * graph.link_count()) {
     std::vector<std::int32_t> uses(graph.link_count());
-    std::vector<LinkId> order(graph.link_count());
-    std::iota(order.begin(), order.end(), 0);
+    std::vector<LinkId> order = numbers_below(graph.link_count());
     const auto fewer_uses = [&](LinkId first, LinkId second) { return uses[first] < uses[second]; };
     while (!order.empty() && uses[order.front()] == 0) {
       if (trees_.size() * order.size() > kGraceWork) budget.check();

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <span>
 #include <vector>
@@ -130,10 +129,7 @@ class Rewriter {
 // numbers; an observed one has the single state 0, and no one-state variable is in any scope.
 inline Model observe(const Model& model, std::span<const State> evidence,
                      Budget* budget = nullptr) {
-  Model observed;
-  for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    observed.add_variable(evidence[variable] == kNoState ? model.states(variable) : 1);
-  }
+  Model observed = model.without_factors([&](Var each) { return evidence[each] != kNoState; });
   Rewriter rewriter(model, observed, budget);
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     rewriter.copy(id, [&](Var variable) {
@@ -144,28 +140,28 @@ inline Model observe(const Model& model, std::span<const State> evidence,
   return observed;
 }
 
-// The model over `variables` (in rising order, renumbered from 0) with every other variable held at
-// its state in `assignment`. It has just the factors that touch `variables`, and costs as much.
-inline Model extract(const FactorGraph& graph, std::span<const Var> variables,
+// The `factors` as a model over `variables` (in rising order, renumbered from 0), with every other
+// variable held at its state in `assignment`.
+inline Model extract(const Model& model, std::span<const FactorId> factors, Scope variables,
                      std::span<const State> assignment, Budget* budget = nullptr) {
-  const Model& model = graph.model();
   Model part;
-  std::vector<FactorId> factors;
-  for (const Var variable : variables) {
-    part.add_variable(model.states(variable));
-    std::ranges::copy(graph.factors_of(variable), std::back_inserter(factors));
-  }
-  sort_distinct(factors);
+  for (const Var variable : variables) part.add_variable(model.states(variable));
   Rewriter rewriter(model, part, budget);
   for (const FactorId id : factors) {
     rewriter.copy(id, [&](Var variable) {
-      const auto place = std::ranges::lower_bound(variables, variable);
-      return place != variables.end() && *place == variable
-                 ? Substitution::of(static_cast<Var>(place - variables.begin()))
+      const Var place = place_in(variables, variable);
+      return place < std::ssize(variables) && variables[place] == variable
+                 ? Substitution::of(place)
                  : Substitution::fixed(assignment[variable]);
     });
   }
   return part;
+}
+
+// With just the factors that touch `variables`, and at no more cost.
+inline Model extract(const FactorGraph& graph, Scope variables, std::span<const State> assignment,
+                     Budget* budget = nullptr) {
+  return extract(graph.model(), graph.factors_around(variables), variables, assignment, budget);
 }
 
 }  // namespace summax

@@ -28,15 +28,10 @@ class Domains {
     for (Var variable = 0; variable < model.variable_count(); ++variable) {
       counts_[variable] = model.states(variable);
     }
-    std::span<const double> scanned;
-    bool forbids = false;
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      const std::span<const double> table = model.factor(id).table;
-      if (table.data() != scanned.data() || table.size() != scanned.size()) {
-        forbids = std::ranges::count(scanned = table, kForbidden) > 0;
-      }
-      if (forbids) enqueue(id);
-    }
+    for_each_measured(model, has_hard_zero, [&, id = 0](const Factor&, bool hard, double) mutable {
+      if (hard) enqueue(id);
+      ++id;
+    });
     constraints_ = Lists<FactorId>::grouped(model.variable_count(), [&](auto emit) {
       for (const FactorId id : queue_) {
         for (const Var variable : model.scope(id)) emit(variable, id);

@@ -29,6 +29,14 @@ class FactorGraph {
     return factors_[variable];
   }
 
+  [[nodiscard]] std::vector<FactorId> factors_around(std::span<const Var> variables) const {
+    std::vector<FactorId> factors;
+    for (const Var each : variables)
+      std::ranges::copy(factors_of(each), std::back_inserter(factors));
+    sort_distinct(factors);
+    return factors;
+  }
+
   // Meets a neighbour once for each factor that it shares, and the variable itself too.
   template <class Visit>
   void for_each_neighbour(Var variable, Visit visit) const {
@@ -61,24 +69,8 @@ class FactorGraph {
   Lists<FactorId> factors_;
 };
 
-// The members of each set in rising order, among the first `count` for which `keep` holds.
-// A set's smallest member must be kept if any is.
-template <class Keep>
-Lists<Var> members_of(DisjointSets& sets, Var count, Keep keep) {
-  Buffer<std::int32_t> group(count);
-  std::int32_t groups = 0;
-  for (Var member = 0; member < count; ++member) {
-    if (keep(member))
-      group[member] = sets.find(member) == member ? groups++ : group[sets.find(member)];
-  }
-  return Lists<Var>::grouped(groups, [&](auto emit) {
-    for (Var member = 0; member < count; ++member) {
-      if (keep(member)) emit(group[member], member);
-    }
-  });
-}
-
 // The connected components of the variables for which `keep` holds, the others being taken away.
+// Each is in rising order.
 template <class Keep>
 Lists<Var> components_of(const Model& model, Keep keep) {
   DisjointSets sets(model.variable_count());
@@ -90,11 +82,16 @@ Lists<Var> components_of(const Model& model, Keep keep) {
       previous = variable;
     }
   }
-  return members_of(sets, model.variable_count(), keep);
-}
-
-inline Lists<Var> components_of(const Model& model) {
-  return components_of(model, [](Var) { return true; });
+  Buffer<std::int32_t> group(model.variable_count());
+  std::int32_t groups = 0;
+  for (Var each = 0; each < model.variable_count(); ++each) {
+    if (keep(each)) group[each] = sets.find(each) == each ? groups++ : group[sets.find(each)];
+  }
+  return Lists<Var>::grouped(groups, [&](auto emit) {
+    for (Var each = 0; each < model.variable_count(); ++each) {
+      if (keep(each)) emit(group[each], each);
+    }
+  });
 }
 
 // Those of the variables that have a choice of states.

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <cstdlib>
-#include <numeric>
 #include <optional>
 #include <vector>
 
@@ -45,9 +44,7 @@ inline std::optional<Grid> grid_by_numbering(const Model& model) {
   }
   if (width == 1) width = std::max(count, 1);
   if (count % width != 0) return std::nullopt;
-  Grid grid{count / width, width, std::vector<Var>(count)};
-  std::iota(grid.cells.begin(), grid.cells.end(), 0);
-  return grid;
+  return Grid{count / width, width, numbers_below(count)};
 }
 
 // -1 for the variables that `start` does not reach.
@@ -69,15 +66,10 @@ inline std::vector<Var> distances_from(const Lists<Var>& neighbours, Var start) 
 inline std::optional<Grid> grid_by_distances(const Model& model) {
   const Var count = model.variable_count();
   const Lists<Var> neighbours = FactorGraph(model).neighbours();
-  std::vector<Var> corners;
-  for (Var variable = 0; variable < count; ++variable) {
-    if (!corners.empty() && neighbours[variable].size() < neighbours[corners[0]].size()) {
-      corners.clear();
-    }
-    if (corners.empty() || neighbours[variable].size() == neighbours[corners[0]].size()) {
-      corners.push_back(variable);
-    }
-  }
+  std::size_t fewest = SIZE_MAX;
+  for (Var each = 0; each < count; ++each) fewest = std::min(fewest, neighbours[each].size());
+  std::vector<Var> corners = numbers_below(count);
+  std::erase_if(corners, [&](Var each) { return neighbours[each].size() > fewest; });
   if (corners.size() != 2 && corners.size() != 4) return std::nullopt;
   const std::vector<Var> from_left = distances_from(neighbours, corners[0]);
   if (std::ranges::count(from_left, -1) > 0) return std::nullopt;

@@ -1,7 +1,6 @@
-// The best assignment and the lowest bound so far, for any question. After every call,
-// score <= optimum <= bound, unless the score is an estimate, which proves nothing. It scores each
-// offer itself. An Objective has `score`, `prefers`, `closes`, `is_exact` and `wants_one`, as Map
-// does.
+// The best assignment and the lowest bound so far, for any question. It scores each offer itself.
+// After every call, score <= optimum <= bound, unless the score is an estimate and proves nothing.
+// An Objective has `score`, `prefers`, `closes`, `is_exact` and `wants_one`, as Map does.
 #pragma once
 
 #include <algorithm>
@@ -44,8 +43,7 @@ class Incumbent {
     best_.bound = std::min(best_.bound, bound.value);
     record();
   }
-  // For a `search(solution)` that works in place. It must leave the invariant true, if cut short
-  // too.
+  // For a `search(solution)` that works in place, and keeps the invariant even if cut short.
   template <class Search>
   void improve(Search search) {
     search(best_);

@@ -28,8 +28,7 @@ class Map {
   [[nodiscard]] AccurateSum score(const Assignment& states) const {
     return model_.accurate_score(states);
   }
-  // A tie replaces, so that a search can drift. Huge scores can be equal as doubles, and still
-  // differ.
+  // A tie replaces, so that a search can drift. Huge scores may differ by less than a double shows.
   bool prefers(const AccurateSum& offered, const AccurateSum& held) {
     if (offered.value() < held.value()) return false;
     return held.value() == kForbidden || offered.minus(held) >= 0 || sums_suffice(held.value());

@@ -51,6 +51,19 @@ AccurateSum sum_measured(const Model& model, Measure measure) {
   return total;
 }
 
+// The sum of the factors that have no variable.
+inline AccurateSum constant_of(const Model& model) {
+  AccurateSum total;
+  for (FactorId id = 0; id < model.factor_count(); ++id) {
+    if (model.scope(id).empty()) total += model.factor(id)[0];
+  }
+  return total;
+}
+
+inline bool has_hard_zero(const Factor& factor) {
+  return std::ranges::count(factor.table, kForbidden) > 0;
+}
+
 inline double best_entry(const Factor& factor) {
   double best = kForbidden;
   for (std::size_t index = 0; index < factor.size(); ++index) best = std::max(best, factor[index]);
@@ -64,6 +77,11 @@ inline double worst_entry(const Factor& factor) {
     if (factor[index] > kForbidden) worst = std::min(worst, factor[index]);
   }
   return worst;
+}
+
+// Of the entries that are not forbidden, or 0.
+inline double largest_size(const Factor& factor) {
+  return std::max({best_entry(factor), -worst_entry(factor), 0.0});
 }
 
 }  // namespace summax

@@ -40,6 +40,9 @@ struct Factor {
   double operator[](std::size_t index) const {
     return table[index] == kForbidden ? kForbidden : weight * table[index];
   }
+  void write_to(std::span<double> entries) const {
+    for (std::size_t index = 0; index < size(); ++index) entries[index] = (*this)[index];
+  }
 };
 
 class Model {
@@ -107,6 +110,15 @@ class Model {
     return bare;
   }
 
+  // The same, with one state left to each variable that `is_dropped`.
+  template <class IsDropped>
+  [[nodiscard]] Model without_factors(IsDropped is_dropped) const {
+    Model bare;
+    for (Var each = 0; each < variable_count(); ++each)
+      bare.add_variable(is_dropped(each) ? 1 : states(each));
+    return bare;
+  }
+
   [[nodiscard]] Var variable_count() const { return static_cast<Var>(first_state_.size() - 1); }
   [[nodiscard]] FactorId factor_count() const { return static_cast<FactorId>(records_.size()); }
   [[nodiscard]] State states(Var variable) const {
@@ -115,6 +127,13 @@ class Model {
   // Where a variable's states start in an array over the states of all variables.
   [[nodiscard]] std::size_t first_state(Var variable) const { return first_state_[variable]; }
   [[nodiscard]] std::size_t total_states() const { return first_state_.back(); }
+  // The number of states that every variable has, or 0 if they differ or there is none.
+  [[nodiscard]] State uniform_states() const {
+    for (Var each = 1; each < variable_count(); ++each) {
+      if (states(each) != states(0)) return 0;
+    }
+    return variable_count() > 0 ? states(0) : 0;
+  }
   [[nodiscard]] std::size_t stored_entries() const { return entries_.size(); }
   [[nodiscard]] bool has_weights() const { return !weights_.empty(); }
   [[nodiscard]] bool forbids_any() const { return std::ranges::count(entries_, kForbidden) > 0; }

@@ -1,7 +1,7 @@
-// A smaller model whose assignments stand for some of a source model's, with equal scores.
+// A simpler model whose assignments stand for some of a source's, with equal scores but for
+// `offset`.
 #pragma once
 
-#include <algorithm>
 #include <optional>
 #include <ranges>
 #include <span>
@@ -20,7 +20,8 @@ class Reduction {
   Reduction(const Model& source, Budget& budget)
       : source_(&source), budget_(&budget), parts_(source.variable_count()) {}
   // A finished one with the same variables, each whole or with its state 0 alone.
-  Reduction(const Model& source, Model model) : source_(&source), model_(std::move(model)) {
+  Reduction(const Model& source, Model model, AccurateSum taken = {})
+      : offset(taken), source_(&source), model_(std::move(model)) {
     for (Var each = 0; each < source.variable_count(); ++each) parts_.push_back({each, kNoState});
   }
 
@@ -106,7 +107,12 @@ class Reduction {
     return reduced;
   }
 
-  double doubt = 0;  // the most by which the log of any sum differs from the source's
+  [[nodiscard]] double lift_score(double score) const {
+    return (AccurateSum(offset) += score).value();
+  }
+
+  AccurateSum offset;  // what each score lacks, where large entries were taken out
+  double doubt = 0;    // the most by which the log of any sum differs from the source's
 
  private:
   struct Part {

@@ -11,6 +11,18 @@
 
 namespace summax {
 
+// Ranks assignments that may be impossible: fewer hard zeros come before a higher score.
+struct Merit {
+  std::int64_t zeros_avoided = 0;
+  double score = 0;
+
+  void add(double entry, int sign = 1) {
+    zeros_avoided -= entry == kForbidden ? sign : 0;
+    score += entry == kForbidden ? 0 : sign * entry;
+  }
+  auto operator<=>(const Merit&) const = default;
+};
+
 // The sum of each factor's best entry.
 inline double trivial_bound(const Model& model) { return sum_measured(model, best_entry).value(); }
 

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "summax/base/pacer.hpp"
+#include "summax/model/reduction.hpp"
 #include "summax/model/scale.hpp"
 
 namespace summax {
@@ -97,16 +98,6 @@ inline void prove_unless_swamped(const Model& model, Solution& solution) {
   solution.bound = std::min(trivial_bound(model), ceiling);
 }
 
-// A model whose scores are another's less `offset`.
-struct Shifted {
-  Model model;
-  AccurateSum offset;
-
-  [[nodiscard]] double restored(double score) const {
-    return (AccurateSum(offset) += score).value();
-  }
-};
-
 // Stores `change(entry)` for each entry of `table` as a new table of `model`.
 template <class Change>
 Model::TableId store_changed(const Factor& table, Model& model, Pacer& pace, const Budget& budget,
@@ -119,20 +110,21 @@ Model::TableId store_changed(const Factor& table, Model& model, Pacer& pace, con
 }
 
 // Makes each table's best entry 0, so that no entries cancel. Some must be possible in each.
-inline Shifted centred(const Model& model, Budget& budget) {
+inline Reduction centred(const Model& model, Budget& budget) {
   budget.require(model.bytes());
-  Shifted shifted{model.without_factors(), {}};
+  Model result = model.without_factors();
+  AccurateSum offset;
   Pacer pace(&budget);
   const auto store = [&](const Factor& table) {
     const double best = best_entry(table);
     const auto less_best = [&](double entry) { return entry - best; };
-    return std::pair(store_changed(table, shifted.model, pace, budget, less_best), best);
+    return std::pair(store_changed(table, result, pace, budget, less_best), best);
   };
   for_each_measured(model, store, [&](const Factor& factor, auto stored, double scale) {
-    shifted.model.attach(factor.scope, stored.first, factor.rounding, factor.shared, scale);
-    shifted.offset += scale * stored.second;
+    result.attach(factor.scope, stored.first, factor.rounding, factor.shared, scale);
+    offset += scale * stored.second;
   });
-  return shifted;
+  return {model, std::move(result), offset};
 }
 
 }  // namespace summax

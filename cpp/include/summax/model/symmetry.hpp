@@ -2,34 +2,27 @@
 #pragma once
 
 #include <cstddef>
-#include <set>
 
-#include "summax/model/model.hpp"
+#include "summax/model/measure.hpp"
 
 namespace summax {
 
 // True if all variables have one size, and relabelling all of them by `relabel` keeps every entry.
 template <class Relabel>
 bool is_invariant_under(const Model& model, Relabel relabel) {
-  if (model.variable_count() == 0 || model.states(0) < 2) return false;
-  for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    if (model.states(variable) != model.states(0)) return false;
-  }
-  const std::size_t labels = model.states(0);
-  std::set<const double*> checked;
-  for (FactorId id = 0; id < model.factor_count(); ++id) {
-    const Factor factor = model.factor(id);
-    const auto table = factor.table;
-    if (factor.shared && !checked.insert(table.data()).second) continue;
-    for (std::size_t index = 0; index < table.size(); ++index) {
+  const std::size_t labels = model.uniform_states();
+  const auto is_invariant = [&](const Factor& factor) {
+    for (std::size_t index = 0; index < factor.size(); ++index) {
       std::size_t image = 0;
-      for (std::size_t stride = 1; stride < table.size(); stride *= labels) {
+      for (std::size_t stride = 1; stride < factor.size(); stride *= labels) {
         image += relabel(index / stride % labels, labels) * stride;
       }
-      if (table[index] != table[image]) return false;
+      if (factor.table[index] != factor.table[image]) return false;
     }
-  }
-  return true;
+    return true;
+  };
+  return labels >= 2 &&
+         all_measured(model, is_invariant, [](const Factor&, bool holds, double) { return holds; });
 }
 
 // Adding one to every label, modulo their number, keeps every score. No assignment is its own

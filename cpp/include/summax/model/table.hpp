@@ -1,4 +1,4 @@
-// The three ways to walk a row-major table: along one axis, over a slice, and over live states.
+// The ways to walk a row-major table: along one axis, over a slice, whole, and over live states.
 #pragma once
 
 #include <algorithm>
@@ -10,6 +10,13 @@
 namespace summax {
 
 using Scope = std::span<const Var>;
+
+// A table's size as a double, which no scope overflows.
+inline double entry_count(const Model& model, Scope scope) {
+  double entries = 1;
+  for (const Var variable : scope) entries *= model.states(variable);
+  return entries;
+}
 
 // A table seen as [before][states][stride] around one axis. A fibre runs along that axis.
 struct Fibres {
@@ -94,6 +101,19 @@ class Slice {
   std::vector<std::size_t> steps_;
   std::vector<std::size_t> sizes_;
 };
+
+// A copy that shares no table, in which `change(factor, entries)` has edited each in place.
+template <class Change>
+Model with_changed_tables(const Model& model, Change change) {
+  Model copy = model.without_factors();
+  for (FactorId id = 0; id < model.factor_count(); ++id) {
+    const Factor factor = model.factor(id);
+    const std::span<double> entries = copy.new_factor(factor.scope);
+    factor.write_to(entries);
+    change(factor, entries);
+  }
+  return copy;
+}
 
 // The best entry whose states are all `live(variable, state)`. `note(place, entry)` sees one or
 // more that hold each such state, the best among them; places run over the scope's states in turn.

@@ -30,16 +30,12 @@ class Terms {
     const Model& model = model_;
     const std::vector<bool> follows = chain_parallel_edges();
     leads_.reserve(model.factor_count());
-    State labels = model.variable_count() > 0 ? model.states(0) : 0;
     for (FactorId id = 0; id < model.factor_count(); ++id) {
       const std::size_t arity = model.scope(id).size();
       if (arity >= 2 && !follows[id]) leads_.push_back(id);
       pairwise_ = pairwise_ && arity <= 2;
     }
-    for (Var variable = 0; variable < model.variable_count(); ++variable) {
-      if (model.states(variable) != labels) labels = 0;
-    }
-    uniform_labels_ = pairwise_ ? labels : 0;
+    uniform_labels_ = pairwise_ ? model.uniform_states() : 0;
     slots_ = Lists<Slot>::grouped(model.variable_count(), [&](auto emit) {
       for (Term term = 0; term < count(); ++term) {
         std::int32_t axis = 0;

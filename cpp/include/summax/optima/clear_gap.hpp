@@ -22,12 +22,11 @@ auto with_clear_gap(const TieRule& ties, Budget& budget, Solve solve) {
   if (!ties.absolute || *ties.absolute == 0) return result;
   const double tolerance = *ties.absolute;
   if (result.optima.spread() <= kMereRounding * tolerance) return result;
-  // Many independent near ties add up to more than any real difference, so the look ahead is
-  // capped.
+  // Many independent near ties add up to more than any real difference, hence the cap.
   const double wider =
       std::min(result.optima.spread() + (1 + kMereRounding) * tolerance, kStackedTies * tolerance);
-  Status status = Status::exact;
-  try {
+  Status& status = result.best.status;
+  within_limits(status, [&] {
     const auto check = solve(TieRule{wider});
     status = check.best.status;
     if (check.best.proved() && count(check.optima, budget) != count(result.optima, budget)) {
@@ -38,10 +37,7 @@ auto with_clear_gap(const TieRule& ties, Budget& budget, Solve solve) {
             << "above the tables' rounding and well below their smallest real difference";
       throw std::invalid_argument(cause.str());
     }
-  } catch (const LimitReached& limit) {
-    status = limit.status;
-  }
-  result.best.status = status;
+  });
   if (status != Status::exact) result.optima = {};
   return result;
 }

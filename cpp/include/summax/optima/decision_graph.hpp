@@ -24,15 +24,6 @@ class DecisionGraph {
   using Node = std::int32_t;
   using Arc = std::int32_t;
 
-  static DecisionGraph of(std::span<const State> assignment) {
-    DecisionGraph graph;
-    for (Var variable = 0; variable < std::ssize(assignment); ++variable) {
-      graph.set(variable, assignment[variable]);
-    }
-    graph.close_product();
-    return graph;
-  }
-
   // set() and require() fill an arc, close_arc() ends it, and close_node() makes a node of the
   // arcs closed since the last one.
   void set(Var variable, State state) { literals_.push({variable, state}); }
@@ -49,6 +40,16 @@ class DecisionGraph {
   Node close_product() {
     close_arc();
     return close_node();
+  }
+
+  // Ends the graph with the product of `parts` and of each variable's `fixed` state, or kNoState.
+  template <class Fixed>
+  void close_root(std::span<const Node> parts, Var variable_count, Fixed fixed) {
+    for (const Node part : parts) require(part);
+    for (Var variable = 0; variable < variable_count; ++variable) {
+      if (const State state = fixed(variable); state != kNoState) set(variable, state);
+    }
+    close_product();
   }
 
   // Copies `other` in and returns its root. `translate(literal)` is called in place of each set(),

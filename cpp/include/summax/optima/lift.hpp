@@ -32,18 +32,17 @@ inline DecisionGraph lift(const Reduction& reduction, const DecisionGraph& reduc
       shared[model.first_state(variable) + state] = graph.close_product();
     }
   }
-  graph.require(graph.graft(reduced, [&](Literal literal) {
+  const auto root = graph.graft(reduced, [&](Literal literal) {
     if (followers[literal.variable].size() > 1) {
       graph.require(shared[model.first_state(literal.variable) + literal.state]);
     } else {
       spell_out(literal);
     }
-  }));
-  for (Var source = 0; source < sources; ++source) {
+  });
+  graph.close_root({&root, 1}, sources, [&](Var source) {
     const Substitution part = reduction.substitution(source);
-    if (part.variable == kNoVar) graph.set(source, part.state);
-  }
-  graph.close_product();
+    return part.variable == kNoVar ? part.state : kNoState;
+  });
   return graph;
 }
 

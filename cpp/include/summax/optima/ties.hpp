@@ -4,7 +4,6 @@
 #pragma once
 
 #include <algorithm>
-#include <span>
 #include <vector>
 
 #include "summax/base/key_index.hpp"
@@ -106,7 +105,7 @@ class TieJudge {
     // Doubled, for the slack in growing arrays and for the result.
     const double bytes = 2.0 * (nodes_.size() * (sizeof(Node) + 32) + arcs_.size() * sizeof(Arc) +
                                 contexts_.bytes() + entries_.bytes() + children_.bytes());
-    memory_.grow(bytes - std::exchange(bytes_, bytes));
+    memory_.resize(bytes);
   }
 
   void judge(Node& node) {
@@ -200,7 +199,6 @@ class TieJudge {
   TieRule rule_;
   Budget& budget_;
   Budget::Reservation memory_;
-  double bytes_ = 0;
   Assignment assignment_;
   std::vector<Id> latest_;
   std::vector<Id> roots_;

@@ -34,9 +34,7 @@ struct CoreGraph {
     }
     return vertices;
   }
-  [[nodiscard]] Var vertex_of(Var variable) const {
-    return static_cast<Var>(std::ranges::lower_bound(variables, variable) - variables.begin());
-  }
+  [[nodiscard]] Var vertex_of(Var variable) const { return place_in(variables, variable); }
 
   // The model's order that takes these vertices in turn, but for putting the `last` ones last.
   [[nodiscard]] std::vector<Var> whole_order(std::span<const Var> vertices) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cmath>
 #include <cstdint>
 #include <vector>
 
@@ -61,11 +60,8 @@ inline Order greedy_order(const CoreGraph& core, const GreedyRule& rule, Random&
   const Budget::Reservation memory =
       budget.reserve(160.0 * core.size() + 16.0 * core.neighbours.items().size());
   FillGraph graph(core.neighbours, rule.weighted ? core.states : std::span<const State>());
-  double next_check = 0;
-  const auto check = [&] {
-    if (graph.steps() < next_check) return;
-    if (next_check > 0) budget.check();
-    next_check = graph.steps() + 1e5;
+  auto check = [&, pace = Pacer(&budget), paced = 0.0]() mutable {
+    pace(graph.steps() - std::exchange(paced, graph.steps()));
   };
   std::vector<double> luck(core.size());
   for (Var vertex = 0; vertex < core.size(); ++vertex) {

@@ -41,13 +41,6 @@ inline void require_tables(const EliminationCost& cost) {
   if (cost.largest > 0x1p50) throw LimitReached(Status::memory_limit, "no elimination order fits");
 }
 
-// A table's size as a double, which no scope overflows.
-inline double entry_count(const Model& model, std::span<const Var> scope) {
-  double entries = 1;
-  for (const Var variable : scope) entries *= model.states(variable);
-  return entries;
-}
-
 inline std::vector<Var> positions_in(std::span<const Var> order) {
   std::vector<Var> position(order.size());
   for (Var step = 0; step < std::ssize(order); ++step) position[order[step]] = step;

@@ -14,17 +14,20 @@ inline MessageResult expect(const Model& model, Query query, const Assignment& a
   options.rule = Rule::sum_product;
   options.decode = false;
   options.factor_beliefs = true;
-  return pass_messages(given_query(model, query, assignment, budget), {}, options, budget);
+  const auto is_given = [&](Var each, State state) {
+    return query[each] == 0 || state == assignment[each];
+  };
+  const auto given = restricted(model, 0, budget, is_given, Numbering::kept);
+  MessageResult posterior = pass_messages(given->model(), {}, options, budget);
+  posterior.beliefs = given->lift_marginals(posterior.beliefs);
+  return posterior;
 }
 
 // Equation 17: the model over the query whose tables are the expected log-potentials.
 inline Model expected_model(const Model& model, Query query, const Lists<double>& beliefs,
                             Budget& budget) {
-  Model expected;
+  Model expected = model.without_factors([&](Var each) { return query[each] == 0; });
   Pacer pace(&budget);
-  for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    expected.add_variable(query[variable] != 0 ? model.states(variable) : 1);
-  }
   std::vector<Var> maximised;
   Slice rows;
   Slice terms;
@@ -69,7 +72,7 @@ inline MarginalMapResult run_em(Scorer& scorer, Assignment start, const MessageO
   std::vector<double> beliefs;
   std::int64_t steps = 0;
   Status status = Status::stalled;
-  try {
+  within_limits(status, [&] {
     while (best.solution().possible() && status == Status::stalled) {
       const MessageResult posterior =
           expect(model, scorer.query(), best.assignment(), inner, budget);
@@ -87,25 +90,8 @@ inline MarginalMapResult run_em(Scorer& scorer, Assignment start, const MessageO
         status = Status::converged;
       }
     }
-  } catch (const LimitReached& limit) {
-    status = limit.status;
-  }
+  });
   return {best.take(status, steps), true, std::move(beliefs)};
-}
-
-// The E-step's beliefs leave out the query, of which EM is certain.
-inline std::vector<double> with_certain_query(const Model& model, Query query,
-                                              const Assignment& assignment,
-                                              std::span<const double> beliefs) {
-  std::vector<double> all(beliefs.empty() ? 0 : model.total_states(), 0);
-  for (Var variable = 0; !beliefs.empty(); ++variable) {
-    const bool maximised = query[variable] != 0;
-    const auto own = beliefs.first(maximised ? 1 : model.states(variable));
-    std::ranges::copy(own,
-                      &all[model.first_state(variable) + (maximised ? assignment[variable] : 0)]);
-    beliefs = beliefs.subspan(own.size());
-  }
-  return all;
 }
 
 // The best of a start from sum-product's decoding and `options.restarts` random ones.
@@ -114,16 +100,11 @@ inline MarginalMapResult em_with_restarts(Scorer& scorer, const MessageOptions& 
   const Model& model = scorer.model();
   const Solution first = pass_messages(model, scorer.query(), {}, budget).solution;
   if (first.bound == kForbidden) return {first, true, {}};
-  MarginalMapResult best;
-  try {
+  MarginalMapResult best{{first.assignment}, false, {}};
+  std::int64_t iterations = 0;
+  within_limits(best.solution.status, [&] {
     best = run_em(scorer, first.assignment, options, budget);
-  } catch (const LimitReached& limit) {
-    return {{first.assignment, scorer.hurried_score(first.assignment), kInfinity, limit.status},
-            false,
-            {}};
-  }
-  std::int64_t iterations = best.solution.iterations;
-  try {
+    iterations = best.solution.iterations;
     for (int restart = 1; restart <= options.restarts; ++restart) {
       budget.check();
       Random random(budget.seed(), restart);
@@ -133,11 +114,9 @@ inline MarginalMapResult em_with_restarts(Scorer& scorer, const MessageOptions& 
       iterations += result.solution.iterations;
       if (result.solution.score > best.solution.score) best = std::move(result);
     }
-  } catch (const LimitReached& limit) {
-    best.solution.status = limit.status;
-  }
+  });
+  if (!best.score_exact) best.solution.score = scorer.hurried_score(first.assignment);
   best.solution.iterations = iterations;
-  best.beliefs = with_certain_query(model, scorer.query(), best.solution.assignment, best.beliefs);
   return best;
 }
 

@@ -128,10 +128,7 @@ inline std::optional<Reduction> drop_barren(const Model& model,
   }
   budget.spend(model.factor_count());
   if (constants.empty() && doubt == 0) return {};
-  Model result;
-  for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    result.add_variable(is_barren[variable] ? 1 : model.states(variable));
-  }
+  Model result = model.without_factors([&](Var each) { return is_barren[each]; });
   Rewriter rewriter(model, result, &budget);
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     if (!dropped[id]) rewriter.copy(id, [](Var variable) { return Substitution::of(variable); });

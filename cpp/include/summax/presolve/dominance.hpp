@@ -1,6 +1,5 @@
 // Dead-end elimination (Goldstein 1994): a state can go if another state of its variable scores
-// higher whatever the neighbours do. Each state meets just one rival, so a pass costs one look at
-// the tables.
+// higher whatever the neighbours do. Each state meets one rival, so a pass reads the tables once.
 #pragma once
 
 #include <algorithm>

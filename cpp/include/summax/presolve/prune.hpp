@@ -3,7 +3,6 @@
 #pragma once
 
 #include <optional>
-#include <vector>
 
 #include "summax/dual/cut_dual.hpp"
 #include "summax/model/reduction.hpp"
@@ -48,16 +47,6 @@ std::optional<Reduction> contracted(const Model& model, const CutGraph& graph,
   }
   reduction.finish();
   return reduction;
-}
-
-// Merges the ends of each edge that cannot change without falling below the cutoff.
-inline std::optional<Reduction> without_fixed_edges(const Model& model, const CutDual& dual,
-                                                    double cutoff, const Assignment& incumbent,
-                                                    double worth, Budget& budget) {
-  return contracted(model, dual.graph(), incumbent, worth, budget,
-                    [&](CutGraph::EdgeId id, bool cut) {
-                      return dual.bound() - (cut ? 1 : -1) * dual.reduced_weight(id) < cutoff;
-                    });
 }
 
 }  // namespace summax

@@ -79,16 +79,12 @@ class Backtracker {
   };
 
   static Model hardened(const Model& model, double allowance) {
-    Model hard = model.without_factors();
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      const Factor factor = model.factor(id);
-      const double best = best_entry(factor);
-      const auto table = hard.new_factor(factor.scope);
-      for (std::size_t index = 0; index < table.size(); ++index) {
-        table[index] = best - factor[index] <= allowance ? factor[index] : kForbidden;
-      }
-    }
-    return hard;
+    return with_changed_tables(model, [&](const Factor& factor, auto table) {
+      const auto too_low = [&, best = best_entry(factor)](double entry) {
+        return best - entry > allowance;
+      };
+      std::ranges::replace_if(table, too_low, kForbidden);
+    });
   }
 
   // Propagates, and drops the states that a unary table alone takes below the cutoff.

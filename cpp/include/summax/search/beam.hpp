@@ -176,9 +176,7 @@ class BeamSearch {
   Level descend(Level& level) {
     const Var child = level.children[level.links.size()];
     const auto separator = tree_.separator(child);
-    double entries = 1;
-    for (const Var variable : separator) entries *= model_.states(variable);
-    const bool hashed = entries >= 0x1p63;
+    const bool hashed = entry_count(model_, separator) >= 0x1p63;
     const std::size_t count = level.choices.size();
     budget_.require(2.0 * separator.size() * count);
     keys_.resize(level.contexts.rows());

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <span>
-#include <vector>
 
 #include "summax/base/random.hpp"
 #include "summax/model/model.hpp"

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <numeric>
 #include <span>
 #include <vector>
 
@@ -36,22 +35,15 @@ inline void fuse(const Model& model, Assignment& assignment, const Assignment& o
   for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
     for (const Var variable : pieces[piece]) piece_of[variable] = static_cast<std::int32_t>(piece);
   }
-  std::vector<std::pair<std::int64_t, double>> gains(pieces.size());  // violations left, then score
+  std::vector<Merit> gains(pieces.size());
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     const auto changed = std::ranges::find_if(model.scope(id), differs);
     if (changed == model.scope(id).end()) continue;
-    auto& [violations, score] = gains[piece_of[*changed]];
-    for (const auto& [entry, sign] :
-         {std::pair{model.entry(id, other), 1}, {model.entry(id, assignment), -1}}) {
-      if (entry == kForbidden) {
-        violations -= sign;
-      } else {
-        score += sign * entry;
-      }
-    }
+    gains[piece_of[*changed]].add(model.entry(id, other));
+    gains[piece_of[*changed]].add(model.entry(id, assignment), -1);
   }
   for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
-    if (gains[piece] <= std::pair<std::int64_t, double>{0, 0}) continue;
+    if (gains[piece] <= Merit{}) continue;
     for (const Var variable : pieces[piece]) assignment[variable] = other[variable];
   }
 }
@@ -84,8 +76,7 @@ inline Lists<Var> scatter_windows(const FactorGraph& graph, std::vector<Var> cen
 // All the variables but a random few, without which no bucket's table has over `max_table` entries.
 inline std::vector<Var> all_but_a_cutset(const Model& model, const BucketPlan& tree,
                                          double max_table, Random& random) {
-  std::vector<Var> buckets(model.variable_count());
-  std::iota(buckets.begin(), buckets.end(), 0);
+  std::vector<Var> buckets = numbers_below(model.variable_count());
   random.shuffle(buckets);
   std::vector<double> wide_buckets(buckets.size(), 0);
   std::vector<bool> held(buckets.size());
@@ -115,8 +106,7 @@ inline std::vector<Var> all_but_a_cutset(const Model& model, const BucketPlan& t
 inline void solve_around_cutset(const FactorGraph& graph, const BucketPlan& tree, double max_table,
                                 Assignment& assignment, Random& random, Budget& budget) {
   const std::vector<Var> window = all_but_a_cutset(graph.model(), tree, max_table, random);
-  Order order{std::vector<Var>(window.size()), {}};
-  std::iota(order.variables.begin(), order.variables.end(), 0);
+  Order order{numbers_below(window.size()), {}};
   std::ranges::sort(order.variables, {}, [&](Var local) { return tree.position(window[local]); });
   const Model part = extract(graph, window, assignment, &budget);
   adopt(window, Buckets(part, order, {}, &budget).solve(budget), assignment);

@@ -15,11 +15,11 @@ class Driver {
 
   Rules::Result run() {
     const bool has_rounds = work_.course.last >= 0;
-    const bool in_time =
-        within_limits([&] { play(When::once, has_rounds ? When::presolve : When::route, 0); });
+    const bool in_time = within_limits(
+        status_, [&] { play(When::once, has_rounds ? When::presolve : When::route, 0); });
     if (in_time && has_rounds && !work_.finished()) {
       const Incumbent<Objective>& best = work_.best();  // without which there is no answer to give
-      within_limits([&] { play_rounds(best); });
+      within_limits(status_, [&] { play_rounds(best); });
     }
     work_.stop(status_);
     return work_.take();
@@ -27,15 +27,6 @@ class Driver {
 
  private:
   static constexpr double kIdleShare = 1e-6;
-
-  template <class Step>
-  bool within_limits(Step step) try {
-    step();
-    return true;
-  } catch (const LimitReached& limit) {
-    status_ = limit.status;
-    return false;
-  }
 
   void play_rounds(const Incumbent<Objective>& best) {
     play(When::start, When::start, 0);

@@ -45,8 +45,7 @@ class Islands {
     return std::ranges::count_if(islands_, [](const auto& entry) { return !entry.second.closed; });
   }
 
-  // Solves and grows until every island is closed, which it reports, or `solver` gives up on the
-  // rest.
+  // Solves and grows until `solver` gives up, or every island is closed, which it reports.
   bool close(const Subsolver& solver) {
     if (impossible()) return false;
     for (auto& [root, island] : islands_) island.tried = island.closed;
@@ -100,11 +99,9 @@ class Islands {
     for (const auto& [root, island] : islands_) {
       roots.push_back(graph.graft_over(island.optima, island.interior));
     }
-    for (const auto root : roots) graph.require(root);
-    for (Var variable = 0; variable < std::ssize(assignment_); ++variable) {
-      if (in_interior_[variable] == 0) graph.set(variable, assignment_[variable]);
-    }
-    graph.close_product();
+    graph.close_root(roots, std::ssize(assignment_), [&](Var variable) {
+      return in_interior_[variable] == 0 ? assignment_[variable] : kNoState;
+    });
     return graph;
   }
 
@@ -241,9 +238,7 @@ class Islands {
         return true;
       });
       scope.clear();
-      for (const Var variable : terms_.scope(term)) {
-        scope.push_back(std::ranges::lower_bound(variables, variable) - variables.begin());
-      }
+      for (const Var variable : terms_.scope(term)) scope.push_back(place_in(variables, variable));
       const std::size_t held = dual_.model().index(terms_.scope(term), assignment_);
       // Centring keeps a large offset out of the island's sums.
       const double centre = table[held].value > kForbidden ? table[held].high() : 0;
@@ -268,8 +263,7 @@ class Islands {
   }
 
   static constexpr std::size_t kCheapInterior = 24;
-  static constexpr std::size_t kIslandPerInterior =
-      4;  // with its boundary, a small one is this much larger
+  static constexpr std::size_t kIslandPerInterior = 4;  // for a small one, boundary included
   static constexpr double kLeastBonus = 1e-6;
 
   const Dual& dual_;

@@ -14,19 +14,17 @@ namespace summax::marginal {
 
 // Nothing if that takes more than `max_work` or does not fit.
 inline std::optional<Solution> eliminate_rebased(const Model& model, Query query, double max_work,
-                                                 Budget& budget) {
-  try {
-    const double max_table = std::min(max_work, budget.memory_left() / sizeof(double));
-    const Order order = find_order(model, {.last = query, .max_table = max_table}, budget);
-    if (!order.found || order.cost.work > max_work) return {};
-    const Shifted shifted = rebased(model, order, budget);
-    const auto memory = budget.reserve(shifted.model.bytes());
-    Solution solution = sum_then_max(shifted.model, query, order).solve(budget);
-    solution.bound = solution.score = shifted.restored(solution.score);
-    return solution;
-  } catch (const LimitReached&) {
-    return {};
-  }
+                                                 Budget& budget) try {
+  const double max_table = std::min(max_work, budget.memory_left() / sizeof(double));
+  const Order order = find_order(model, {.last = query, .max_table = max_table}, budget);
+  if (!order.found || order.cost.work > max_work) return {};
+  const Reduction shifted = rebased(model, order, budget);
+  const auto memory = budget.reserve(shifted.model().bytes());
+  Solution solution = sum_then_max(shifted.model(), query, order).solve(budget);
+  solution.bound = solution.score = shifted.lift_score(solution.score);
+  return solution;
+} catch (const LimitReached&) {
+  return {};
 }
 
 inline void rescore(const Model& model, Query query, MarginalMapResult& result, Budget& budget) {
@@ -72,7 +70,7 @@ inline Model with_smaller_penalties(const Model& model, double paid, Budget& bud
 template <class Solve>
 void search_again(const Model& model, Query query, const Model& centred, double paid,
                   MarginalMapResult& result, Budget& budget, Solve solve) {
-  try {
+  within_limits(result.solution.status, [&] {
     const Model guide = with_smaller_penalties(centred, paid, budget);
     const auto memory = budget.reserve(guide.bytes());
     Budget part = budget.part();
@@ -84,21 +82,20 @@ void search_again(const Model& model, Query query, const Model& centred, double 
     budget.with_grace([&](Budget& left) { rescore(model, query, second, left); });
     if (second.score_exact && second.solution.score >= result.solution.score)
       result = std::move(second);
-  } catch (const LimitReached& limit) {
-    result.solution.status = limit.status;
-  }
+  });
 }
 
 // Turns an answer for a centred model into one for its source. Returns the largest penalty that it
 // pays, which if large takes away its proof.
-inline double restore(const Shifted& shifted, Solution& solution) {
-  const double paid = solution.possible() ? in_play_for_sum(shifted.model, solution.score).loss : 0;
+inline double restore(const Reduction& shifted, Solution& solution) {
+  const double paid =
+      solution.possible() ? in_play_for_sum(shifted.model(), solution.score).loss : 0;
   if (paid > kLargeEntry && solution.proved()) {
-    solution.bound += 4 * Allowance(shifted.model)(solution.score);
+    solution.bound += 4 * Allowance(shifted.model())(solution.score);
     solution.status = Status::stalled;
   }
-  solution.score = shifted.restored(solution.score);
-  solution.bound = shifted.restored(solution.bound);
+  solution.score = shifted.lift_score(solution.score);
+  solution.bound = shifted.lift_score(solution.bound);
   return paid;
 }
 
@@ -109,13 +106,13 @@ MarginalMapResult beside_large_entries(const Model& model, Query query, double m
                                        Budget& budget, Solve solve) {
   constexpr double kBlinding = 1e11;  // from which rounding hides differences that a search needs
   if (!has_large_entries(model) || trivial_bound(model) == kForbidden) return solve(model, budget);
-  const Shifted shifted = centred(model, budget);
-  const auto memory = budget.reserve(shifted.model.bytes());
+  const Reduction shifted = centred(model, budget);
+  const auto memory = budget.reserve(shifted.model().bytes());
   const double offset = shifted.offset.value();
   Budget own = budget.part();
   own.report_stages();
   own.relay(offset, offset + 2 * kEpsilon * std::abs(offset));
-  MarginalMapResult result = solve(shifted.model, own);
+  MarginalMapResult result = solve(shifted.model(), own);
   const double paid = restore(shifted, result.solution);
   if (paid <= kLargeEntry) return result;
   if (max_work > 0) {
@@ -123,7 +120,7 @@ MarginalMapResult beside_large_entries(const Model& model, Query query, double m
   }
   if (result.score_exact) rescore(model, query, result, budget);
   if (result.score_exact && max_work > 0 && paid >= kBlinding)
-    search_again(model, query, shifted.model, paid, result, budget, solve);
+    search_again(model, query, shifted.model(), paid, result, budget, solve);
   return result;
 }
 

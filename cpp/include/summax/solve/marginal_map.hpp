@@ -30,14 +30,14 @@ inline const Stage<MarginalMap> kMarginalMap[] = {
     {When::start, {"blocks", "solves blocks of the query"}, first_blocks},
     {When::round, {"simplification"}, simplification},
     {When::round, {"more_starts"}, more_starts},
-    {When::round, {"map_start", "starts from the MAP assignment"}, map_start},
+    {When::round, {"map_start", "starts from the MAP assignment"}, map_start<false>},
     {When::round, {"mini_buckets"}, mini_buckets},
     {When::round, {"annealing"}, annealing},
     {When::round, {"backtracking"}, backtracking},
     {When::round, {"blocks"}, large_blocks},
     {When::round, {"perturbation", "kicks the best states, and solves blocks"}, perturbation},
     {When::round, {"branch_and_bound", "AND/OR search under the mini-buckets"}, branch_and_bound},
-    {When::end, {"map_start"}, last_map_start},
+    {When::end, {"map_start"}, map_start<true>},
 };
 
 }  // namespace stages

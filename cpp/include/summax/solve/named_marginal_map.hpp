@@ -19,14 +19,11 @@ inline MarginalMapResult by_rule(Scorer& scorer, MessageOptions options, Budget&
   const bool sums = !variables_where(model, scorer.query(), false).empty();
   // The best of what the rule decodes, in case a limit cuts a later score short.
   Incumbent best(MarginalMap{scorer}, budget);
-  std::optional<Status> cut_short;
+  Status cut_short = Status::exact;
   const auto keeper = [&](const Assignment& assignment) {
-    try {
-      return best.offer(assignment);
-    } catch (const LimitReached& limit) {
-      cut_short = limit.status;
-      return kForbidden;
-    }
+    double score = kForbidden;
+    within_limits(cut_short, [&] { score = best.offer(assignment); });
+    return score;
   };
   if (sums) options.score = std::ref(keeper);
   if (sums && budget.has_deadline()) {
@@ -43,8 +40,8 @@ inline MarginalMapResult by_rule(Scorer& scorer, MessageOptions options, Budget&
     if (solution.proved()) solution.status = Status::converged;
     solution.bound = scorer.bound(passed.bound).value;  // log Z holds every sum
   }
-  if (!cut_short) return result;
-  solution.status = *cut_short;
+  if (cut_short == Status::exact) return result;
+  solution.status = cut_short;
   result.score_exact = best.solution().possible();
   if (result.score_exact) solution.assignment = best.assignment();
   solution.score = result.score_exact ? best.score() : scorer.hurried_score(solution.assignment);
@@ -53,37 +50,29 @@ inline MarginalMapResult by_rule(Scorer& scorer, MessageOptions options, Budget&
 
 inline void search_locally(Scorer& scorer, Solution& solution, Budget& budget) {
   constexpr double kWindowWork = 1 << 12;
-  try {
+  within_limits(solution.status, [&] {
     LocalSearch search(scorer, solution, budget);
     if (scorer.exact()) return change_single_variables(search);
     BlockSearch(scorer, kWindowWork, Random(budget.seed()), budget)
         .settle(search, scorer.variables());
-  } catch (const LimitReached& limit) {
-    solution.status = limit.status;
-  }
+  });
 }
 
-// Runs `method(scorer, budget)`.
+// Runs `method(scorer, options, budget)`.
 template <class Method>
-MarginalMapResult run_as_given(const Model& model, Query query, bool local_search, Budget& budget,
-                               Method method) {
-  Scorer scorer(model, query, budget);
-  Budget part = budget.part();
-  MarginalMapResult result = method(scorer, part);
-  Solution& solution = result.solution;
-  if (solution.proved()) return result;
-  if (result.score_exact && scorer.exact()) budget.record(solution.score, solution.bound);
-  if (local_search && result.score_exact) search_locally(scorer, solution, budget);
-  result.score_exact = result.score_exact && scorer.exact();
-  if (result.score_exact && scorer.variables().empty()) solution.prove();
-  return result;
-}
-
-template <class Method>
-MarginalMapResult run_named(const Model& model, Query query, bool local_search, Budget& budget,
-                            Method method) {
+MarginalMapResult run_named(Method method, const Model& model, Query query,
+                            const MessageOptions& options, bool local_search, Budget& budget) {
   const auto solve = [&](const Model& given, Budget& own) {
-    return run_as_given(given, query, local_search, own, method);
+    Scorer scorer(given, query, own);
+    Budget part = own.part();
+    MarginalMapResult result = method(scorer, options, part);
+    Solution& solution = result.solution;
+    if (solution.proved()) return result;
+    if (result.score_exact && scorer.exact()) own.record(solution.score, solution.bound);
+    if (local_search && result.score_exact) search_locally(scorer, solution, own);
+    result.score_exact = result.score_exact && scorer.exact();
+    if (result.score_exact && scorer.variables().empty()) solution.prove();
+    return result;
   };
   // With nothing to sum, scores are long sums of the caller's own entries.
   if (variables_where(model, query, false).empty()) return solve(model, budget);
@@ -96,17 +85,14 @@ MarginalMapResult run_named(const Model& model, Query query, bool local_search, 
 inline MarginalMapResult marginal_map_by_messages(const Model& model, Query query,
                                                   const MessageOptions& options, bool local_search,
                                                   Budget& budget) {
-  return marginal::run_named(model, query, local_search, budget, [&](auto& scorer, Budget& part) {
-    return marginal::by_rule(scorer, options, part);
-  });
+  return marginal::run_named(marginal::by_rule, model, query, options, local_search, budget);
 }
 
 inline MarginalMapResult marginal_map_by_em(const Model& model, Query query,
                                             const MessageOptions& options, bool local_search,
                                             Budget& budget) {
-  return marginal::run_named(model, query, local_search, budget, [&](auto& scorer, Budget& part) {
-    return marginal::em_with_restarts(scorer, options, part);
-  });
+  return marginal::run_named(marginal::em_with_restarts, model, query, options, local_search,
+                             budget);
 }
 
 // Throws LimitReached, at once if the tables would not fit.

@@ -18,7 +18,6 @@ struct Round {
   double work;
   double nominal;  // the work that a small model would get
 
-  [[nodiscard]] Round quartered() const { return {number, last, work / 4, nominal}; }
   // A stage whose set-up is costly waits for a round that does.
   [[nodiscard]] bool affords(double estimate) const { return estimate <= nominal; }
 };

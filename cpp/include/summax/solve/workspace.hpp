@@ -96,8 +96,7 @@ class Workspace {
   [[nodiscard]] bool can_copy_model() const { return 2 * model.bytes() < budget.memory_left(); }
 
   bool finished() { return result_ || (best_ && best_->finished()); }
-  // An answer without a proof is still bettered by what the incumbent holds, and an estimate by any
-  // true score.
+  // The incumbent may still better an answer without a proof, and any true score beats an estimate.
   void finish(Result result) {
     Solution& found = Rules::solution(result);
     budget.verify(found.bound);
@@ -178,10 +177,10 @@ class Workspace {
 
 // An order of any width has separators that can grow with the square of the size. Until a round
 // affords that, only narrow orders are sought.
-inline bool affords_any_order(const Round& round, const Model& model, const Budget& budget) {
+inline bool affords_any_order(double allowed, const Model& model, const Budget& budget) {
   const double work =
       budget[tuning::kOrderingWork] * model.variable_count() * model.variable_count();
-  return round.affords(work) && 2 * work <= budget.memory_limit();
+  return work <= allowed && 2 * work <= budget.memory_limit();
 }
 
 }  // namespace summax

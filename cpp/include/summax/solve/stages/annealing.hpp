@@ -16,8 +16,7 @@ inline void annealing(Workspace<Map>& work, const Round& round) {
   Annealer& annealer = work.state<Annealer>(terms_of(work), work.budget);
   // Near a proof the bound matters most, and far from one the assignment does.
   bool& gained = work.state<AnnealingState>().gained;
-  const double allowed =
-      (gained || !is_near_proof(work.best(), work.budget) ? round : round.quartered()).work;
+  const double allowed = round.work / (gained || !is_near_proof(work.best(), work.budget) ? 1 : 4);
   const double sweeps = std::min(work.budget[tuning::kAnnealingShare] * allowed,
                                  work.budget[tuning::kLongestAnnealing]) /
                         annealer.sweep_work();

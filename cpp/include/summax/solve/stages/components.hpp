@@ -127,11 +127,8 @@ class Components {
     for (const Part& part : parts_) {
       roots.push_back(result.optima.graft_over(part.result.optima, part.variables));
     }
-    for (const auto root : roots) result.optima.require(root);
-    for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      if (model_.states(variable) == 1) result.optima.set(variable, 0);
-    }
-    result.optima.close_product();
+    const auto lone_state = [&](Var each) { return model_.states(each) == 1 ? 0 : kNoState; };
+    result.optima.close_root(roots, model_.variable_count(), lone_state);
     return result;
   }
 

@@ -6,10 +6,14 @@
 
 namespace summax::stages {
 
+// Merges the ends of each edge that cannot change without falling below the cutoff.
 inline void contract_fixed_edges(Workspace<Map>& work, const CutDual& dual, double worth) {
   if (work.finished() || !work.can_copy_model()) return;
-  const auto reduction = without_fixed_edges(work.model, dual, work.best().cutoff(),
-                                             work.assignment(), worth, work.budget);
+  const auto is_fixed = [&, cutoff = work.best().cutoff()](CutGraph::EdgeId id, bool cut) {
+    return dual.bound() - (cut ? 1 : -1) * dual.reduced_weight(id) < cutoff;
+  };
+  const auto reduction =
+      contracted(work.model, dual.graph(), work.assignment(), worth, work.budget, is_fixed);
   if (reduction) work.hand_over(*reduction);
 }
 

@@ -12,9 +12,7 @@ inline void lns(Workspace<Map>& work, const Round& round) {
   std::vector<Var> centres;
   if (const DualState* dual = certified_dual(work))
     std::ranges::copy(dual->certificate->not_strict(), std::back_inserter(centres));
-  if (centres.empty())
-    std::ranges::copy(std::views::iota(0, work.model.variable_count()),
-                      std::back_inserter(centres));
+  if (centres.empty()) centres = numbers_below(work.model.variable_count());
   const int growth = std::min(round.number, 8);
   const std::size_t size = std::min(static_cast<int>(work.budget[tuning::kFirstWindow]) << growth,
                                     work.model.variable_count() / 2);

@@ -27,7 +27,7 @@ inline void quick_elimination(Workspace<Map>& work, const Round& round) {
 // Keeps the narrowest order so far as the workspace's Order.
 inline void ordering(Workspace<Map>& work, const Round& round) {
   constexpr double kNarrow = 0x1p26;
-  const bool any = affords_any_order(round, work.model, work.budget);
+  const bool any = affords_any_order(round.nominal, work.model, work.budget);
   const Order* known = work.find<Order>();
   if (known != nullptr && !(known->found ? round.number % 2 == 0 && round.number <= 6 : any))
     return;

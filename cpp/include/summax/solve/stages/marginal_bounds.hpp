@@ -23,7 +23,7 @@ class Bounds {
   Assignment rebuild(const Round& round, double effort) {
     Incumbent<MarginalMap>& best = work_.best();
     buckets_.reset();
-    if (!sought_ && affords_any_order({0, 0, 0, kStepsPerEntry * round.nominal}, model_, budget_)) {
+    if (!sought_ && affords_any_order(kStepsPerEntry * round.nominal, model_, budget_)) {
       order_ = find_order(model_, {.last = query_, .max_steps = 2e6}, budget_);
       sought_ = true;
     }
@@ -39,7 +39,7 @@ class Bounds {
     work_.state<NarrowestOrder>().exact_work = fits ? order_->cost.work : kInfinity;
     Buckets buckets = sum_then_max(model_, query_, *order_, max_table);
     best.at_most(scorer_of(work_).bound(buckets.run(budget_)));
-    const double passes = std::min(8.0, 4 * effort / (kMessageWork * buckets.message_count()));
+    const double passes = std::min(8.0, 4 * effort / (kMessageWork * buckets.plan().size()));
     for (int pass = 1, idle = 0; pass <= passes && idle < 2 && !work_.finished(); ++pass) {
       const double before = buckets.value();
       best.at_most(scorer_of(work_).bound(buckets.tighten(budget_)));

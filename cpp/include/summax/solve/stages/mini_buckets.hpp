@@ -11,8 +11,8 @@ namespace summax::stages {
 inline constexpr double kChoiceWork = 60;
 
 // Finishes the run if the beam misses nothing that is wanted. Returns the choices that it kept.
-inline double search_by_beam(Workspace<Map>& work, const Model& guide, const Order& order,
-                             const Buckets& buckets, std::size_t width) {
+inline double search_by_beam(Workspace<Map>& work, const Model& guide, const BucketPlan& guide_tree,
+                             const BucketPlan& tree, const Buckets& buckets, std::size_t width) {
   constexpr double kGuideRounding = 1e-8;
   Incumbent<Map>& best = work.best();
   Map& objective = best.objective();
@@ -21,7 +21,6 @@ inline double search_by_beam(Workspace<Map>& work, const Model& guide, const Ord
   const bool ties_matter = objective.ties_matter(reference);
   const double allowance =
       std::min(buckets.value() - best.cutoff(), std::numeric_limits<double>::max());
-  const BucketPlan guide_tree(guide, order, kInfinity, &work.budget);
   const double margin =
       ties_matter ? objective.tolerance().of_ties(reference) + kGuideRounding * objective.unit()
                   : -kInfinity;
@@ -29,7 +28,6 @@ inline double search_by_beam(Workspace<Map>& work, const Model& guide, const Ord
   work.budget.spend(kChoiceWork * beam.choices());
   DecisionGraph found;
   if (beam.found()) {
-    const BucketPlan tree(work.model, order, kInfinity, &work.budget);
     found = TieJudge(work.model, tree, beam, work.goal.ties, work.budget).run();
     best.offer(found.first(work.model.variable_count()));
   }
@@ -80,12 +78,14 @@ inline void bound_and_search(Workspace<Map>& work, const Round& round, const Mod
   }
   best.at_most(best.objective().bound(top, 0.5));
 
+  const BucketPlan guide_tree(guide, *state.order, kInfinity, &budget);
+  const BucketPlan tree(work.model, *state.order, kInfinity, &budget);
   // A narrow beam is cheap, and what it finds prunes the wider ones. Few levels fill up, so the
   // width is raised for as long as the choices that were really kept fit the work and memory.
   const double room = width * guide.variable_count();
   for (auto tried = static_cast<std::size_t>(1 + width / 32);
        !work.finished() && tried < kWidestBeam;) {
-    const double choices = 1 + search_by_beam(work, guide, *state.order, buckets, tried);
+    const double choices = 1 + search_by_beam(work, guide, guide_tree, tree, buckets, tried);
     if (3 * choices > room || choices < static_cast<double>(tried)) return;
     tried = static_cast<std::size_t>(static_cast<double>(tried) * std::min(room / choices, 8.0));
   }
@@ -96,8 +96,7 @@ inline void mini_buckets(Workspace<Map>& work, const Round& round) {
   auto& state = work.state<MiniBucketState>();
   const double memory = work.budget.memory_limit();
   const double allowed =
-      std::min((state.gained || is_near_proof(best, work.budget) ? round : round.quartered()).work,
-               4 * memory);
+      std::min(round.work / (state.gained || is_near_proof(best, work.budget) ? 1 : 4), 4 * memory);
   // Half of the memory goes to the messages and half to the beam.
   const double width = std::min(allowed / kChoiceWork, memory / 64) / work.model.variable_count();
   if (order_of(work) == nullptr || allowed <= state.searched_with || width < 4 ||

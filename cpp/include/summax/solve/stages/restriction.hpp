@@ -20,8 +20,7 @@ void arc_consistency(Workspace<Objective>& work, const Round&) {
   if (!domains_of(work).propagate()) work.finish_as_impossible();
 }
 
-// Keeping the numbers lets queries and remembered orders apply, and then any removal is worth a
-// copy.
+// Kept numbers let queries and remembered orders apply, and then any removal is worth a copy.
 template <Numbering kNumbering, class Objective>
 void restriction(Workspace<Objective>& work, const Round&) {
   const Domains* domains = work.template find<Domains>();

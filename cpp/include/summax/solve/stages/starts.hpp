@@ -31,13 +31,15 @@ inline void start_from(Work& work, Rule rule, bool reweighted) {
 // Improves the states on their own first, so that they can lead to another optimum.
 inline void start_from(Work& work, Assignment states, const Round& round) {
   if (states.empty() || work.finished()) return;
-  if (merge(work, states) == kForbidden) {
+  double score = merge(work, states);
+  if (score == kForbidden) {
     const double penalty = std::max(4.0, typical_loss(work.model)) *
                            std::exp2(work.random.below(3)) * (round.number + 1);
     states = repair(scorer_of(work), states, penalty, work.budget[tuning::kSmallBlock],
                     Random(work.random.bits()), work.budget);
+    score = merge(work, states);
   }
-  Solution own{states, merge(work, states)};
+  Solution own{std::move(states), score};
   settle(work, small_blocks(work), own, scorer_of(work).variables());
   merge(work, own.assignment);
 }
@@ -75,7 +77,10 @@ struct NextMap {
 };
 
 // MAP starts afresh each time, so a turn waits until it has far more work than the last.
-inline void start_from_map(Work& work, const Round& round, double share) {
+// The last turn has no limit.
+template <bool kLast>
+void map_start(Work& work, const Round& round) {
+  const double share = kLast ? kInfinity : work.budget[tuning::kMapShare];
   const bool sums = !variables_where(work.model, work.goal.query, false).empty();
   const double allowed = share * round.work * (sums ? 1 : 8);
   double& next = work.state<NextMap>().work;
@@ -93,12 +98,6 @@ inline void start_from_map(Work& work, const Round& round, double share) {
   }
   start_from(work, map.assignment, round);
 }
-inline void map_start(Work& work, const Round& round) {
-  start_from_map(work, round, work.budget[tuning::kMapShare]);
-}
-inline void last_map_start(Work& work, const Round& round) {
-  start_from_map(work, round, kInfinity);
-}
 
 // The query's best states, with a likely one for each summed variable. None if sums are estimated.
 inline Assignment completed_best(Work& work) {
@@ -111,8 +110,8 @@ inline Assignment completed_best(Work& work) {
 inline void annealing(Work& work, const Round& round) {
   const Assignment start = completed_best(work);
   if (start.empty()) return;
-  const Terms terms(scorer_of(work).graph(), &work.budget);
-  Annealer annealer(terms, work.budget);
+  const Terms& terms = work.state<Terms>(scorer_of(work).graph(), &work.budget);
+  Annealer& annealer = work.state<Annealer>(terms, work.budget);
   const double sweeps = round.work * kStepsPerEntry / annealer.sweep_work();
   const double length = std::max(3 * std::sqrt(sweeps),
                                  scorer_of(work).work() * kStepsPerEntry / annealer.sweep_work());
