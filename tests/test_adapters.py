@@ -227,16 +227,20 @@ def test_uai_from_pyagrum_is_read_in_its_own_order(tmp_path, directed, line_end)
         summax.read(saved(tmp_path, "m.uai", retyped))
 
 
-@pytest.mark.parametrize("name", ["blood pressure (mmHg)", "P(rain)"])
-def test_uai_from_pyagrum_with_unusual_names(tmp_path, name):
+def saved_by_pyagrum(tmp_path, old_name, new_name):
     import pyagrum
 
     network = pyagrum.fastBN("a[2]->c[2]<-b[3]")
-    network.changeVariableName("a", name)
+    network.changeVariableName(old_name, new_name)
     pyagrum.saveBN(network, str(tmp_path / "m.uai"))
+    return network, (tmp_path / "m.uai").read_text()
+
+
+@pytest.mark.parametrize("name", ["blood pressure (mmHg)", "P(rain)"])
+def test_uai_from_pyagrum_with_unusual_names(tmp_path, name):
+    network, text = saved_by_pyagrum(tmp_path, "a", name)
     expected = scores(summax.from_pyagrum(network))
     np.testing.assert_allclose(scores(summax.read(tmp_path / "m.uai")), expected, atol=1e-4)
-    text = (tmp_path / "m.uai").read_text()
     trimmed = re.sub("(?m) +$", "", text)
     for edited in (trimmed, *(each.replace("   # b\n", "\n") for each in (text, trimmed))):
         with pytest.raises(ValueError, match=r"pyAgrum.*delete these comments"):
@@ -245,12 +249,7 @@ def test_uai_from_pyagrum_with_unusual_names(tmp_path, name):
 
 @pytest.mark.parametrize("name", ["P(c)", "x|y"])
 def test_uai_from_pyagrum_whose_children_are_named_like_formulas(tmp_path, name):
-    import pyagrum
-
-    network = pyagrum.fastBN("a[2]->c[2]<-b[3]")
-    network.changeVariableName("c", name)
-    pyagrum.saveBN(network, str(tmp_path / "m.uai"))
-    text = (tmp_path / "m.uai").read_text()
+    _, text = saved_by_pyagrum(tmp_path, "c", name)
     for variant in (text, re.sub("(?m) +$", "", text)):
         with pytest.raises(ValueError, match="use from_pyagrum"):
             summax.read(saved(tmp_path, "m.uai", variant))

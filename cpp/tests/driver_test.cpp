@@ -52,6 +52,29 @@ Model shuffled(const Model& model, std::uint64_t seed) {
   return reduction.model();
 }
 
+// Each variable depends on all before it, and its rows are rounded to two decimals.
+Model rounded_network(std::uint64_t seed) {
+  Random random(seed);
+  Model model;
+  for (std::vector<Var> scope; scope.size() < 9;) {
+    scope.push_back(model.add_variable(3));
+    const auto table = model.new_factor(scope, {Precision::float64, true});
+    for (std::size_t row = 0; row < table.size(); row += 3) {
+      const std::array weights{random.uniform(), random.uniform(), 0.5};
+      for (int at = 0; at < 3; ++at)
+        table[row + at] =
+            std::log(std::round(100 * weights[at] / (weights[0] + weights[1] + 0.5)) / 100);
+    }
+  }
+  return model;
+}
+
+// Past the end if it did not run.
+std::ptrdiff_t turn_of(std::string_view stage, const Budget& budget) {
+  const auto& rows = budget.statistics();
+  return std::ranges::find(rows, stage, &StageCounts::name) - rows.begin();
+}
+
 template <class Run>
 bool is_stopped(Run run) {
   try {
@@ -117,6 +140,60 @@ TEST(the_rounds_of_marginal_map_prove_the_enumerated_optimum) {
     if (!marginal::variables_where(test.model, test.query, false).empty())
       test.check_optimum(marginal_map(test.model, test.query, budget).solution);
   }
+}
+
+TEST(marginal_map_on_rounded_rows_still_bounds_the_network_as_written) {
+  int pruned = 0;
+  for (std::uint64_t seed = 0; seed < 24; ++seed) {
+    const QueryCase test(rounded_network(seed), seed);
+    Limits limits = without_elimination();
+    limits.parameters.set("marginal.exact_work", 0);
+    limits.parameters.set("marginal.first_work", 1e3);
+    limits.parameters.set("marginal.largest_work", 1e4);
+    Budget budget(limits);
+    test.check_claims(marginal_map(test.model, test.query, budget));
+    pruned +=
+        turn_of("rounded_rows", budget) < turn_of("first_start", budget) && test.query[8] == 0;
+  }
+  CHECK(pruned > 0);
+}
+
+TEST(marginal_map_stays_true_when_it_is_simplified_in_a_later_round) {
+  int late = 0;
+  for (std::uint64_t seed = 0; seed < 200; ++seed) {
+    const QueryCase test(varied_model(seed), seed);
+    Budget budget(limits_with({{"elimination", 0},
+                               {"mini_buckets", 0},
+                               {"marginal.first_work", 1e2},
+                               {"marginal.largest_work", 1e4},
+                               {"simplification.work_per_byte", 0.3}}));
+    if (test.best > kForbidden) budget.known = {test.best};
+    test.check_claims(marginal_map(test.model, test.query, budget));
+    const auto turn = turn_of("simplification", budget);
+    late += turn_of("first_start", budget) < turn && turn < std::ssize(budget.statistics());
+  }
+  CHECK(late > 20);
+}
+
+// Every triangle of a fan is frustrated, and passes through its hub.
+TEST(later_rounds_tighten_the_cycles_through_a_hub) {
+  Model fan;
+  for (Var each = 0; each < 12; ++each) fan.add_variable(2);
+  const std::array<double, 4> differ{0, 1, 1, 0};
+  for (Var each = 1; each < 12; ++each) {
+    fan.add_factor(std::array{0, each}, differ);
+    if (each > 1) fan.add_factor(std::array{each - 1, each}, differ);
+  }
+  Limits limits = limits_with({{"dual.degree", 4}, {"rounds.largest_work", 1e7}});
+  for (const auto& [name, row] : Parameter::all()) {
+    if (row->is_switch)
+      limits.parameters.set(std::string(name),
+                            name == "dual" || name == "tightening" || name == "annealing");
+  }
+  Budget budget(limits);
+  const Solution best = find_map(fan, budget);
+  CHECK(best.proved() && best.score == brute_force(fan).best);
+  CHECK(budget.statistics().at(turn_of("tightening", budget)).bound_gain > 1);
 }
 
 // With no elimination to fall back on, a proof must be true or be given up.

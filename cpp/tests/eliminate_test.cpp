@@ -93,7 +93,7 @@ TEST(tightened_messages_bound_every_completion) {
       for (const Var variable : std::views::reverse(order.variables)) {
         std::vector<double> scores;
         Assignment scratch = assignment;
-        buckets.score(variable, scratch, scores);
+        score_bucket(model, buckets.plan(), buckets.tables(), variable, scratch, scores);
         estimate += scores[assignment[variable]];
         for (const MessageId id : buckets.plan().parts(variable)) {
           estimate -= buckets.message(id).table[model.index(buckets.message(id).scope, assignment)];
@@ -124,14 +124,16 @@ TEST(factor_beliefs_and_support_match_brute_force) {
     Budget budget;
     Domains domains(model, budget);
     const bool consistent = domains.propagate();
-    const std::size_t removed = domains.mark();
-    domains.assign(0, 0);
-    std::ignore = domains.propagate();
-    domains.undo(removed);
+    Domains refuted = domains;
+    refuted.decide(0, 0);
+    std::ignore = refuted.propagate();
+    CHECK(refuted.refute() == 0 && !refuted.has(0, 0) && refuted.refute() == kNoVar);
     Sums sums = exact_sum(model, {.request = {.factor_beliefs = true}}, budget);
     CHECK(near(sums.log_partition, brute_force(model).log_partition));
     for_each_assignment(model, [&](const Assignment& assignment) {
       if (model.score(assignment) == kForbidden) return;
+      for (Var each = 0; assignment[0] != 0 && each < model.variable_count(); ++each)
+        CHECK(refuted.has(each, assignment[each]));
       CHECK(consistent);
       for (Var variable = 0; variable < model.variable_count(); ++variable) {
         CHECK(domains.has(variable, assignment[variable]));

@@ -9,8 +9,7 @@ namespace summax {
 
 // Appends `start` and all that it reaches to `order`. `expand(vertex, reach)` calls `reach(other)`
 // for each neighbour, which is true if `claim(other)` was: that is, if it is new and wanted.
-template <class Claim, class Expand>
-void breadth_first(Var start, std::vector<Var>& order, Claim claim, Expand expand) {
+void breadth_first(Var start, std::vector<Var>& order, auto claim, auto expand) {
   const auto reach = [&](Var vertex) {
     const bool fresh = claim(vertex);
     if (fresh) order.push_back(vertex);

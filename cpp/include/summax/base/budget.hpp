@@ -113,8 +113,7 @@ class Budget {
 
   // Runs `step(budget)`, the last that turns what was done into an answer. Past the deadline, it
   // gets a moment more.
-  template <class Step>
-  auto with_grace(Step step) {
+  auto with_grace(auto step) {
     constexpr double kGraceSeconds = 0.25;
     if (!expired()) return step(*this);
     Budget grace(
@@ -262,8 +261,7 @@ class Budget {
 
 // Runs a step that keeps its results as it goes. False if a limit cut in, which `status` then
 // names.
-template <class Step>
-bool within_limits(Status& status, Step step) try {
+bool within_limits(Status& status, auto step) try {
   step();
   return true;
 } catch (const LimitReached& limit) {
@@ -272,8 +270,7 @@ bool within_limits(Status& status, Step step) try {
 }
 
 // Runs a step that the run can go on without. False if memory was too short for it.
-template <class Step>
-bool unless_out_of_memory(Step step) try {
+bool unless_out_of_memory(auto step) try {
   step();
   return true;
 } catch (const LimitReached& limit) {

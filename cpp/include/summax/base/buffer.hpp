@@ -60,8 +60,7 @@ template <class T>
 using Buffer = std::vector<T, BufferAllocator<T>>;
 
 // Scratch space for at least `size` entries, which never shrinks.
-template <class Array>
-auto* room(Array& scratch, std::size_t size) {
+auto* room(auto& scratch, std::size_t size) {
   if (scratch.size() < size) scratch.resize(size);
   return scratch.data();
 }

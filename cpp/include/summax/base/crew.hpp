@@ -37,8 +37,6 @@ class Crew {
 
   // A new thread opens the region, since after a fork an old one may hold a dead pool of OpenMP's.
   explicit Crew(int size) : size_(size), host_([this] { host(); }) {}
-  Crew(const Crew&) = delete;
-  Crew& operator=(const Crew&) = delete;
   ~Crew() {
     dismissed_ = true;
     work_posted_.notify();
@@ -78,16 +76,14 @@ class Crew {
       const std::scoped_lock lock(mutex_);
       changed_.notify_all();
     }
-    template <class Holds>
-    bool wait_for(Clock::duration time, Holds holds) {
+    bool wait_for(Clock::duration time, auto holds) {
       std::unique_lock lock(mutex_);
       ++sleepers_;
       const bool held = changed_.wait_for(lock, time, holds);
       --sleepers_;
       return held;
     }
-    template <class Holds>
-    void wait(Holds holds) {
+    void wait(auto holds) {
       while (!wait_for(std::chrono::hours(1), holds)) continue;
     }
 
@@ -102,8 +98,7 @@ class Crew {
     return crew;
   }
 
-  template <class Holds, class Pause>
-  static bool spin(Clock::duration time, Holds holds, Pause pause) {
+  static bool spin(Clock::duration time, auto holds, auto pause) {
     for (const auto end = Clock::now() + time; !holds(); pause()) {
       if (Clock::now() > end) return false;
     }

@@ -23,8 +23,7 @@ class KeyIndex {
 
   // The key's number, which is size() - 1 if it is new. Where keys are only hashes, `same(number)`
   // tells whether an earlier holder of the key is really the same thing.
-  template <class Same>
-  std::int32_t insert(std::uint64_t key, Same same) {
+  std::int32_t insert(std::uint64_t key, auto same) {
     if (2 * static_cast<std::size_t>(size_) >= cells_.size()) grow();
     std::size_t place = home(key);
     for (; cells_[place].number != kEmpty; place = (place + 1) & (cells_.size() - 1)) {

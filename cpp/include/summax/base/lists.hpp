@@ -11,8 +11,7 @@
 
 namespace summax {
 
-template <class Vector>
-void sort_distinct(Vector& items) {
+void sort_distinct(auto& items) {
   std::ranges::sort(items);
   items.erase(std::unique(items.begin(), items.end()), items.end());
 }
@@ -32,8 +31,7 @@ template <class T>
 class Lists {
  public:
   // Calls `visit(emit)` twice, to count and then to fill; `emit(list, item)` appends to a list.
-  template <class Visit>
-  static Lists grouped(std::size_t count, Visit visit) {
+  static Lists grouped(std::size_t count, auto visit) {
     Lists lists;
     lists.starts_.assign(count + 2, 0);
     visit([&](std::size_t list, const T&) { ++lists.starts_[list + 2]; });
@@ -47,8 +45,7 @@ class Lists {
   // Items join an open list, which close() makes the last one.
   void push(const T& item) { items_.push_back(item); }
   void close() { starts_.push_back(static_cast<std::uint32_t>(items_.size())); }
-  template <class Range>
-  void append(const Range& list) {
+  void append(const auto& list) {
     items_.insert(items_.end(), list.begin(), list.end());
     close();
   }
@@ -74,8 +71,7 @@ class Lists {
   }
 
   // Shows each array to `visit`, so that a binding can copy the object between processes.
-  template <class Visit>
-  void visit_arrays(Visit&& visit) {
+  void visit_arrays(auto&& visit) {
     visit(starts_);
     visit(items_);
   }

@@ -14,8 +14,7 @@ namespace summax {
 
 // Runs `work(stopped)` on up to `threads` threads, of which only the caller is sure to come.
 // `stopped` turns true once one of them has thrown.
-template <class Work>
-void on_threads(Budget& budget, int threads, Work work) {
+void on_threads(Budget& budget, int threads, auto work) {
   std::atomic<bool> stopped{false};
   std::exception_ptr failure;
   const auto guarded = [&](auto step) {
@@ -33,8 +32,7 @@ void on_threads(Budget& budget, int threads, Work work) {
 }
 
 // Runs `task(index)` for each index below `count`, in any order, and at most `at_once` at a time.
-template <class Task>
-void parallel_for(Budget& budget, std::size_t count, Task task, std::size_t at_once = SIZE_MAX) {
+void parallel_for(Budget& budget, std::size_t count, auto task, std::size_t at_once = SIZE_MAX) {
   const auto threads = static_cast<int>(std::min<std::size_t>(budget.threads(), at_once));
   if (threads == 1 || count <= 1) {
     for (std::size_t index = 0; index < count; ++index) task(index);
@@ -56,8 +54,7 @@ inline int threads_that_fit(const Budget& budget, double bytes) {
 // Runs `task(index, own)` with a fixed share of the memory in the budget `own`: an equal one, or
 // the `wanted` bytes if that is more, in which case fewer tasks run at once. The first
 // `alone` run in turn, each free to use all threads.
-template <class Task>
-void parallel_subproblems(Budget& budget, std::size_t count, double wanted, Task task,
+void parallel_subproblems(Budget& budget, std::size_t count, double wanted, auto task,
                           std::size_t alone = 0) {
   if (count == 0) return;
   const double left = budget.memory_left();
@@ -73,8 +70,7 @@ void parallel_subproblems(Budget& budget, std::size_t count, double wanted, Task
 
 // Runs `task(begin, end)` over [0, count) in one slice for each of `threads`. A thread starts with
 // the same slice every time, which keeps that slice's data in its cache.
-template <class Task>
-void parallel_slices(Budget& budget, int threads, std::size_t count, Task task) {
+void parallel_slices(Budget& budget, int threads, std::size_t count, auto task) {
   if (threads == 1) return task(0, count);
   std::vector<std::atomic<bool>> taken(threads);
   on_threads(budget, threads, [&](const std::atomic<bool>& stopped) {
@@ -87,8 +83,7 @@ void parallel_slices(Budget& budget, int threads, std::size_t count, Task task) 
 }
 
 // Runs `task(begin, end)` over [0, count) in chunks that do not depend on the thread count.
-template <class Task>
-void parallel_chunks(Budget& budget, std::size_t count, std::size_t chunk, Task task,
+void parallel_chunks(Budget& budget, std::size_t count, std::size_t chunk, auto task,
                      std::size_t at_once = SIZE_MAX) {
   const auto run = [&](std::size_t index) {
     task(index * chunk, std::min(count, (index + 1) * chunk));
@@ -96,9 +91,17 @@ void parallel_chunks(Budget& budget, std::size_t count, std::size_t chunk, Task 
   parallel_for(budget, (count + chunk - 1) / chunk, run, at_once);
 }
 
-// The same, but a limit ends it with LimitReached before the next chunk.
-template <class Task>
-void checked_chunks(Budget& budget, std::size_t count, std::size_t chunk, Task task) {
+// The same, and returns what `task` does for each chunk, in order.
+auto map_chunks(Budget& budget, std::size_t count, std::size_t chunk, auto task) {
+  std::vector<decltype(task(count, count))> results((count + chunk - 1) / chunk);
+  parallel_chunks(budget, count, chunk, [&](std::size_t begin, std::size_t end) {
+    results[begin / chunk] = task(begin, end);
+  });
+  return results;
+}
+
+// As parallel_chunks, but a limit ends it with LimitReached before the next chunk.
+void checked_chunks(Budget& budget, std::size_t count, std::size_t chunk, auto task) {
   parallel_chunks(budget, count, chunk, [&](std::size_t begin, std::size_t end) {
     budget.check();
     task(begin, end);

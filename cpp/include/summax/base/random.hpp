@@ -27,8 +27,7 @@ class Random {
   Integer below(Integer count) {
     return static_cast<Integer>(uniform() * static_cast<double>(count));
   }
-  template <class Range>
-  void shuffle(Range& range) {
+  void shuffle(auto& range) {
     for (std::size_t left = range.size(); left > 1; --left) {
       std::swap(range[left - 1], range[below(left)]);
     }

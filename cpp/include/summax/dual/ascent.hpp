@@ -16,12 +16,7 @@ namespace summax {
 
 class Ascent {
  public:
-  Ascent(Dual& dual, Budget& budget)
-      : dual_(dual),
-        terms_(dual.terms()),
-        budget_(budget),
-        states_(dual.model().variable_count(), 0),
-        marks_(states_.size(), 0) {
+  Ascent(Dual& dual, Budget& budget) : dual_(dual), budget_(budget), marks_(states_.size(), 0) {
     const auto entries = static_cast<double>(dual.entries());
     // Seams break the order of a sweep, so a small model has at most one. On a large grid, blocks
     // stay equally thick, and their seams a fixed share of it.
@@ -126,8 +121,7 @@ class Ascent {
   static constexpr float kWarmest = 0.2F;
   static constexpr float kRelaxation = 1.6F;
 
-  template <class Epoch>
-  void until_stalled(Epoch epoch) {
+  void until_stalled(auto epoch) {
     std::size_t fewest = SIZE_MAX;
     for (int idle = 0; idle < 2 && !active_.empty();) {
       epoch();
@@ -200,8 +194,7 @@ class Ascent {
   }
 
   // The list for work on `terms`: that of its block, of the seam between two blocks, or a last one.
-  template <class Range>
-  [[nodiscard]] int list_of(Var anchor, Range terms) const {
+  [[nodiscard]] int list_of(Var anchor, auto terms) const {
     Var lowest = anchor;
     Var highest = anchor;
     for (const Term term : terms) {
@@ -235,9 +228,8 @@ class Ascent {
     budget_.check();
   }
 
-  template <class Update>
   void run(const std::vector<std::vector<std::int32_t>>& lists, bool backwards, float temperature,
-           Update update) {
+           auto update) {
     dual_.specialised([&](auto labels) {
       const auto run_list = [&](std::size_t block) {
         Updater<labels()> updater(dual_, temperature);
@@ -260,9 +252,9 @@ class Ascent {
   }
 
   Dual& dual_;
-  const Terms& terms_;
+  const Terms& terms_ = dual_.terms();
   Budget& budget_;
-  Assignment states_;
+  Assignment states_ = zeros_for(dual_.model());
   std::vector<std::uint8_t> marks_;  // all zero between calls
   std::vector<Var> active_;
   std::vector<Var> not_strict_;

@@ -27,7 +27,6 @@ class Certificate {
 
   Certificate(Dual& dual, const Assignment& assignment, const TieRule& rule, Budget& budget)
       : dual_(dual),
-        terms_(dual.terms()),
         absolute_(rule.absolute.value_or(0)),
         memory_(budget.reserve(16.0 * dual.model().total_states() + 8.0 * dual.cycle_count())),
         shares_(dual.model().total_states()),
@@ -58,8 +57,7 @@ class Certificate {
   [[nodiscard]] double shortfall(CycleId id) const { return shortfalls_[id]; }
 
   // A term's table, with the messages of just the cycles for which `counts` holds.
-  template <class Counts>
-  void load(Term term, Table& table, Counts counts) const {
+  void load(Term term, Table& table, auto counts) const {
     table.assign(terms_.size(term), {});
     terms_.for_each_entry(term, [&](std::size_t index, double entry, Rounding rounding) {
       table[index].add(entry, rounding.at_most(entry));
@@ -129,13 +127,12 @@ class Certificate {
     std::vector<Var> not_strict;
   };
 
-  template <class Check>
-  void gather(std::size_t count, Budget& budget, Check check) {
-    std::vector<Findings> chunks((count + chunk_ - 1) / chunk_);
-    checked_chunks(budget, count, chunk_, [&](std::size_t begin, std::size_t end) {
+  void gather(std::size_t count, Budget& budget, auto check) {
+    const auto chunks = map_chunks(budget, count, chunk_, [&](std::size_t begin, std::size_t end) {
+      budget.check();
       Findings findings;
       check(begin, end, findings);
-      chunks[begin / chunk_] = std::move(findings);
+      return findings;
     });
     for (const Findings& findings : chunks) {
       bound_ += findings.bound;
@@ -156,9 +153,7 @@ class Certificate {
 
   // What a variable's messages leave of its unary table goes to its terms in equal shares.
   void share_out(Var variable, State held, Findings& findings) {
-    const Model& model = dual_.model();
-    const auto shares =
-        std::span(shares_).subspan(model.first_state(variable), model.states(variable));
+    const auto shares = dual_.model().row(shares_, variable);
     std::ranges::fill(shares, Entry{});
     terms_.for_each_unary_entry(variable, [&](std::size_t state, double entry, Rounding rounding) {
       shares[state].add(entry, rounding.at_most(entry));
@@ -194,6 +189,7 @@ class Certificate {
     }
     const double best = tables.best(cycle.length) + kArithmetic * magnitude;
     shortfalls_[id] = dual_.unit() * (best - held);
+    assert(shortfalls_[id] >= 0);
     findings.bound += dual_.unit() * best;
   }
 
@@ -210,7 +206,7 @@ class Certificate {
   }
 
   Dual& dual_;
-  const Terms& terms_;
+  const Terms& terms_ = dual_.terms();
   double absolute_;
   Budget::Reservation memory_;
   std::size_t chunk_ = 1;

@@ -19,7 +19,6 @@ class CutDual {
   CutDual(const Terms& terms, Budget& budget)
       : graph_(terms, kDeepest * typical_loss(terms.model())),
         budget_(budget),
-        memory_(budget.reserve(kBytesPerEdge * graph_.edge_count())),
         stiffness_(kStiffness * typical_loss(terms.model())),
         cut_(graph_.edge_count(), 0.5),
         unclipped_(graph_.edge_count()) {
@@ -144,6 +143,7 @@ class CutDual {
     double rounded = 0;  // the sizes of the sums that were rounded
     for (std::size_t id = 0; id < cycles_.size(); ++id) {
       const double multiplier = stiffness_ * multipliers_[id];
+      assert(multiplier >= 0);
       bound += -multiplier;
       for (const SignedEdge claim : cycles_[id]) {
         rounded += std::abs(reduced[claim / 2] -= sign(claim) * multiplier);
@@ -178,7 +178,7 @@ class CutDual {
 
   CutGraph graph_;
   Budget& budget_;
-  Budget::Reservation memory_;
+  Budget::Reservation memory_{budget_, kBytesPerEdge * graph_.edge_count()};
   double stiffness_;
   std::vector<double> cut_;        // the proximal centre
   std::vector<double> unclipped_;  // the centre, plus the reduced weight over the stiffness

@@ -32,10 +32,7 @@ struct Cycle {
 class Dual {
  public:
   Dual(const Terms& terms, Budget& budget)
-      : terms_(terms),
-        unit_(typical_loss(terms.model())),
-        memory_(budget.reserve(0)),
-        spare_(terms.model().total_states()) {
+      : terms_(terms), memory_(budget.reserve(0)), spare_(terms.model().total_states()) {
     const Model& model = terms.model();
     const std::size_t labels = terms.uniform_labels();
     term_stride_ = labels * (labels + 2);
@@ -125,8 +122,7 @@ class Dual {
   }
 
   // Calls `work(labels)` with the common label count as a constant, or with Eigen::Dynamic.
-  template <class Work>
-  auto specialised(Work work) const {
+  auto specialised(auto work) const {
     if (terms_.uniform_labels() == 2) return work(std::integral_constant<int, 2>{});
     if (terms_.uniform_labels() == 3) return work(std::integral_constant<int, 3>{});
     if (terms_.uniform_labels() == 4) return work(std::integral_constant<int, 4>{});
@@ -160,7 +156,7 @@ class Dual {
   }
 
   const Terms& terms_;
-  double unit_;
+  double unit_ = typical_loss(terms_.model());
   Budget::Reservation memory_;
   std::size_t term_stride_ = 0;  // used in place of term_start_ where all terms are alike
   Buffer<std::size_t> term_start_{0};

@@ -49,8 +49,7 @@ class CycleFinder {
     [[nodiscard]] Step reversed() const { return {{slot.term, 1 - slot.axis}, kNoVar}; }
   };
 
-  template <class Visit>
-  void for_each_step(Var from, Var above, Visit visit) const {
+  void for_each_step(Var from, Var above, auto visit) const {
     if (terms_.slots(from).size() > degree_) return;
     for (const Slot slot : terms_.slots(from)) {
       const Var to = terms_.neighbour(slot);

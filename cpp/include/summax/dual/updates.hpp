@@ -31,8 +31,7 @@ class CycleTables {
  public:
   using Table = Eigen::Array<Scalar, K, K, Eigen::RowMajor>;
 
-  template <class Source>
-  void set(const Cycle& cycle, int side, const Source& table) {
+  void set(const Cycle& cycle, int side, const auto& table) {
     if (cycle.is_reversed(side)) {
       sides_[side] = table.transpose();
     } else {
@@ -118,6 +117,7 @@ class Updater {
       Vector& change = marginals_[place];
       change = (receives(slots[place], variable, spread) ? 1.0F : 0.0F) * total_ - change;
       send(slots[place], variable, change);
+      assert(temperature_ > 0 || peaks_at_zero(slots[place], change));
     }
     spare.setZero();
   }
@@ -205,6 +205,12 @@ class Updater {
   auto belief(Term term) { return edge_table<K>(terms_, term, dual_.belief(term)); }
   Eigen::Map<Vector> vector(float* entries, Var variable) const {
     return {entries, K == Eigen::Dynamic ? terms_.model().states(variable) : K};
+  }
+
+  // True of each term after a star update, which has then brought the bound as low as it can.
+  bool peaks_at_zero(Slot slot, const Vector& change) {
+    const auto table = Eigen::ArrayXf::Map(dual_.belief(slot.term), terms_.size(slot.term));
+    return std::abs(table.maxCoeff()) <= 1e-3F * (1 + change.abs().maxCoeff());
   }
 
   [[nodiscard]] bool receives(Slot slot, Var variable, Spread spread) const {

@@ -24,8 +24,7 @@ struct Block {
   std::ptrdiff_t run;  // this many neighbouring entries share each place
 
   // Reduces `values` into the result by `plus`, and long runs by its vector form `total`.
-  template <class Plus, class Total>
-  void scatter(double* values, double* result, Plus plus, Total total) const {
+  void scatter(double* values, double* result, auto plus, auto total) const {
     if (run < 8) {
       for (std::ptrdiff_t i = 0; i < size; ++i)
         result[places[i]] = plus(result[places[i]], values[i]);

@@ -28,8 +28,7 @@ class BucketInputs {
     return copy;
   }
   // `message(id)` gives the table that a part sent.
-  template <class Message>
-  void add_messages(const BucketPlan& plan, MessageId part, Message message) {
+  void add_messages(const BucketPlan& plan, MessageId part, auto message) {
     for (const MessageId id : plan.part(part).children)
       add(plan.part(id).separator(), message(id).data());
   }

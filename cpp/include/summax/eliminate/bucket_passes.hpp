@@ -50,10 +50,10 @@ class BucketPasses {
   }
 
   [[nodiscard]] const BucketPlan& plan() const { return plan_; }
-  [[nodiscard]] double forward_entries() const {
-    return plan_.cost().stored + shift_entries_ + matching_entries_ + weighted_entries_;
+  [[nodiscard]] double forward_bytes() const {
+    return 8 * (plan_.cost().stored + shift_entries_ + matching_entries_ + weighted_entries_);
   }
-  [[nodiscard]] double backward_entries() const { return context_entries_ + shift_entries_; }
+  [[nodiscard]] double backward_bytes() const { return 8 * (context_entries_ + shift_entries_); }
   [[nodiscard]] std::span<const double> message(MessageId id) const {
     return {messages_.data() + parts_[id].message, parts_[id].size};
   }

@@ -32,11 +32,9 @@ class Buckets {
   [[nodiscard]] bool exact() const { return plan().exact(); }
   // What run() reserves, and what tighten() adds to that.
   [[nodiscard]] double bytes() const {
-    return sizeof(double) * passes_.forward_entries() + kPlanBytes * plan().size();
+    return passes_.forward_bytes() + kPlanBytes * plan().size();
   }
-  [[nodiscard]] double tightening_bytes() const {
-    return sizeof(double) * passes_.backward_entries();
-  }
+  [[nodiscard]] double tightening_bytes() const { return passes_.backward_bytes(); }
 
   // The forward pass, with moment matching. Returns value(), or throws LimitReached.
   double run(Budget& budget) {

@@ -188,8 +188,7 @@ class Contractor {
     }
   }
 
-  template <class Merge>
-  void read(const Operand& operand, std::size_t offset, double* __restrict row, Merge merge) const {
+  void read(const Operand& operand, std::size_t offset, double* __restrict row, auto merge) const {
     const double* __restrict entries = operand.entries + offset;
     const std::size_t size = block_;
     if (operand.access == Access::contiguous) {

@@ -26,9 +26,8 @@ void score_bucket(const Model& model, const BucketPlan& plan, Message message, V
 
 // Gives each variable that holds kNoState, last first, its best state given the later ones.
 // With a budget, it may throw LimitReached.
-template <class Message>
-Assignment descend(const Model& model, const BucketPlan& plan, Message message,
-                   Assignment assignment, Budget* budget = nullptr) {
+Assignment descend(const Model& model, const BucketPlan& plan, auto message, Assignment assignment,
+                   Budget* budget = nullptr) {
   for (Var variable = 0; variable < model.variable_count(); ++variable) {
     if (model.states(variable) == 1) assignment[variable] = 0;
   }

@@ -44,7 +44,7 @@ inline SumResult order_and_sum(const Model& model, const SumOptions& options, Bu
   if (!order.found) throw LimitReached(Status::memory_limit, "its tables would not fit in memory");
   if (order.cost.work > options.max_work)
     throw LimitReached(Status::time_limit, "it would take too long");
-  Sums sums = sum_by_elimination(model, order, options.request, budget);
+  Sums sums = eliminate::JunctionTree(model, order, options.request, budget).run();
   if (is_swamped(model, options.request, sums.log_partition)) {
     if (kRebasingWork * order.cost.work > options.max_work || options.request.factor_beliefs) {
       throw LimitReached(Status::time_limit,
@@ -52,7 +52,7 @@ inline SumResult order_and_sum(const Model& model, const SumOptions& options, Bu
     }
     const Reduction shifted = rebased(model, order, budget);
     const auto memory = budget.reserve(shifted.model().bytes());
-    sums = sum_by_elimination(shifted.model(), order, options.request, budget);
+    sums = eliminate::JunctionTree(shifted.model(), order, options.request, budget).run();
     sums.log_partition = shifted.lift_score(sums.log_partition);
   }
   return {std::move(sums), std::move(order)};

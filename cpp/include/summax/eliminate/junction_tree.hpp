@@ -38,11 +38,11 @@ class JunctionTree {
         request_(request),
         budget_(budget),
         tree_(model, order, kInfinity, &budget),
-        schedule_(model, tree_, buckets_to_visit(), request.factor_beliefs),
-        contractor_(model),
         nodes_(model.variable_count()) {}
 
+  // Throws LimitReached, before any table is made if it is memory that is short.
   Sums run() {
+    require_tables(tree_.cost());
     const double bookkeeping =
         kNodeBytes * model_.variable_count() + sizeof(double) * working_entries();
     const double peak = schedule_.fit((budget_.memory_left() - bookkeeping) / sizeof(double));
@@ -272,8 +272,8 @@ class JunctionTree {
   const SumRequest& request_;
   Budget& budget_;
   BucketPlan tree_;
-  SumSchedule schedule_;
-  Contractor contractor_;
+  SumSchedule schedule_{model_, tree_, buckets_to_visit(), request_.factor_beliefs};
+  Contractor contractor_{model_};
   std::vector<Node> nodes_;
   SpareTables spares_;
   AccurateSum total_;
@@ -284,12 +284,5 @@ class JunctionTree {
 };
 
 }  // namespace eliminate
-
-// Throws LimitReached, before any table is made if it is memory that is short.
-inline Sums sum_by_elimination(const Model& model, const Order& order, const SumRequest& request,
-                               Budget& budget) {
-  require_tables(order.cost);
-  return eliminate::JunctionTree(model, order, request, budget).run();
-}
 
 }  // namespace summax

@@ -23,8 +23,7 @@ struct Range {
 inline constexpr std::size_t kPassChunk = std::size_t{1} << 15;
 
 // Runs `task(begin, size)` over a table, on all threads if it is large.
-template <class Task>
-void in_chunks(std::size_t size, Budget& budget, Task task) {
+void in_chunks(std::size_t size, Budget& budget, auto task) {
   if (size <= kPassChunk) return task(0, static_cast<std::ptrdiff_t>(size));
   checked_chunks(budget, size, kPassChunk, [&](std::size_t begin, std::size_t end) {
     task(begin, static_cast<std::ptrdiff_t>(end - begin));

@@ -46,8 +46,7 @@ class SumSchedule {
 
   [[nodiscard]] bool visited(Var variable) const { return visited_[variable] != 0; }
 
-  template <class Send, class Drop>
-  void forward(Send send, Drop drop) const {
+  void forward(auto send, auto drop) const {
     for (Var step = 0; step < model_.variable_count(); ++step) {
       const Var variable = tree_.variable_at(step);
       send(variable);
@@ -58,8 +57,7 @@ class SumSchedule {
   }
 
   // `distribute` consumes a bucket's table, and its children's unless they are visited.
-  template <class Resend, class Distribute>
-  void backward(Resend resend, Distribute distribute) const {
+  void backward(auto resend, auto distribute) const {
     std::vector<std::uint8_t> held = kept_;
     std::vector<Var> missing;
     for (Var step = model_.variable_count(); step-- > 0;) {

@@ -11,8 +11,7 @@ using Entries = Eigen::Map<Eigen::ArrayXd>;
 using Lanes = Eigen::Array4d;
 inline constexpr std::ptrdiff_t kLanes = Lanes::SizeAtCompileTime;
 
-template <class Function>
-void transform_lanes(double* entries, std::ptrdiff_t size, Function function) {
+void transform_lanes(double* entries, std::ptrdiff_t size, auto function) {
   for (; size >= kLanes; size -= kLanes, entries += kLanes) {
     Lanes::Map(entries) = function(Lanes::Map(entries));
   }

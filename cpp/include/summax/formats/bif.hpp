@@ -70,8 +70,7 @@ class BifReader {
     return "variable " + quoted(variables_[variable]);
   }
 
-  template <class EndsEarly>
-  void skip_block(EndsEarly ends_early) {
+  void skip_block(auto ends_early) {
     while (!in_.accept('{')) in_.skip_word("'{'");
     while (!in_.accept('}') && !ends_early()) {
       if (!in_.accept_property()) in_.skip_word("'}'");

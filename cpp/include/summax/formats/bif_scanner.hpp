@@ -95,8 +95,7 @@ class BifScanner : public Scanner {
     return names;
   }
   // The longest name here, of at most `longest` letters, that `is_known`; or else the next word.
-  template <class IsKnown>
-  std::string_view known_name(std::string_view what, std::size_t longest, IsKnown is_known) {
+  std::string_view known_name(std::string_view what, std::size_t longest, auto is_known) {
     if (longest == 0) return name(what);
     const std::string_view text = at_word().rest();
     for (std::size_t size = std::min(longest, text.size()); size > 0; --size) {
@@ -175,8 +174,7 @@ class BifScanner : public Scanner {
     return take_while([](char letter) { return letter != '"' && !is_line_end(letter); });
   }
   // Up to a letter that `ends` it or a comment, without the spaces before that.
-  template <class Ends>
-  std::string_view take_to(Ends ends) {
+  std::string_view take_to(auto ends) {
     const char* first = rest().data();
     const char* last = first;
     for (; !at_end() && !at_comment() && !ends(peek()); advance(1)) {

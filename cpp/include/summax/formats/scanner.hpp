@@ -54,8 +54,7 @@ class Scanner {
   [[nodiscard]] bool at_end() const { return next_ == end_; }
   [[nodiscard]] char peek() const { return at_end() ? '\0' : *next_; }
   void advance(std::size_t letters) { next_ += letters; }
-  template <class Test>
-  std::string_view take_while(Test test) {
+  std::string_view take_while(auto test) {
     const char* first = next_;
     while (next_ != end_ && test(*next_)) ++next_;
     return {first, next_};
@@ -90,13 +89,10 @@ class Scanner {
     fail("expected " + std::string(what) + ", but found " + found);
   }
   // Gives the line to a refusal from the model.
-  template <class Step>
-  decltype(auto) located(Step step) const {
-    try {
-      return step();
-    } catch (const std::invalid_argument& refusal) {
-      fail(refusal.what());
-    }
+  decltype(auto) located(auto step) const try {
+    return step();
+  } catch (const std::invalid_argument& refusal) {
+    fail(refusal.what());
   }
 
   // Each number starts at the cursor. It stops at a space, the end, or a letter of `stops`.

@@ -14,8 +14,7 @@
 namespace summax {
 namespace formats {
 
-template <class Number, class... Style>
-void append(std::string& text, Number number, Style... style) {
+void append(std::string& text, auto number, auto... style) {
   std::array<char, 32> digits;
   text.append(digits.data(), std::to_chars(digits.begin(), digits.end(), number, style...).ptr);
 }
@@ -60,8 +59,7 @@ inline void require_weights(const Model& model) {
 }  // namespace formats
 
 // Hands the text to `sink(std::string_view)` in pieces.
-template <class Sink>
-void write_uai(const Model& model, bool logs, Sink sink) {
+void write_uai(const Model& model, bool logs, auto sink) {
   constexpr std::size_t kPieceBytes = std::size_t{1} << 20;
   if (!logs) formats::require_weights(model);
   std::string text = "MARKOV\n";

@@ -25,8 +25,7 @@ struct Term {
   bool hard;         // it forbids something
 };
 
-template <class Visit>
-void for_each_term(const Model& model, Visit visit) {
+void for_each_term(const Model& model, auto visit) {
   const auto measure = [](const Factor& table) {
     return Term{table, best_entry(table), largest_size(table), has_hard_zero(table)};
   };
@@ -42,7 +41,6 @@ struct Component {
     for_each_term(model, [&](const Term& term) { hard = terms.emplace_back(term).hard || hard; });
   }
   Component(const Component&) = delete;
-  Component& operator=(const Component&) = delete;
 
   [[nodiscard]] Var size() const { return model.variable_count(); }
 

@@ -15,11 +15,7 @@ class Conditioning {
   Conditioning(const Component& component, Table& table, std::size_t expected_rows)
       : component_(component),
         table_(table),
-        boundary_(component.orbits, table.variables, table.boundary),
         groups_(component.budget, table.boundary.words(), expected_rows),
-        leaders_(component.budget),
-        group_of_(component.budget),
-        pace_(&component.budget),
         clear_lead_(2 * table.uncertainty.arithmetic() +
                     component.ties.absolute.value_or(2 * table.uncertainty.rounding)) {
     table.words.reserve(expected_rows * table.variables.words());
@@ -100,11 +96,11 @@ class Conditioning {
 
   const Component& component_;
   Table& table_;
-  Projection boundary_;
+  Projection boundary_{component_.orbits, table_.variables, table_.boundary};
   KeyNumbers groups_;
-  Metered<Row> leaders_;  // by group: its best row so far
-  Metered<Row> group_of_;
-  Pacer pace_;
+  Metered<Row> leaders_{component_.budget};  // by group: its best row so far
+  Metered<Row> group_of_{component_.budget};
+  Pacer pace_{&component_.budget};
   double clear_lead_;  // the scores alone decide a lead beyond this
 };
 

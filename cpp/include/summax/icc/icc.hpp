@@ -166,7 +166,7 @@ class Run {
   FactorGraph graph_{model_};
   AccurateSum bound_;     // the factors' maxima, less what the tables have ruled out
   double magnitude_ = 0;  // the sum of the factors'
-  Assignment states_ = Assignment(model_.variable_count(), 0);  // from the best rows so far
+  Assignment states_ = zeros_for(model_);  // from the best rows so far
   Incumbent<Map> best_{Map(model_), budget_};
   Result result_;
   Budget::Reservation graph_memory_ = budget_.reserve(0);

@@ -18,19 +18,7 @@ class Join {
  public:
   // Scores build on those of `base`, so the larger table should be that one.
   Join(const Component& component, const Table& base, const Table& added)
-      : component_(component),
-        base_(base),
-        added_(added),
-        table_(component.budget),
-        overlap_(base.variables & added.variables),
-        on_base_(component, base.variables),
-        on_added_(component, added.variables),
-        on_pair_(component, table_.variables),
-        keys_(component.budget, overlap_.words(), added.size()),
-        partners_(component.budget),
-        partner_scores_(component.budget),
-        first_partner_(component.budget),
-        next_partner_(component.budget) {
+      : component_(component), base_(base), added_(added) {
     table_.variables = base.variables | added.variables;
     table_.scores.clear();
     share_out_factors();
@@ -142,8 +130,7 @@ class Join {
 
   // Where the overlap leaves labels unused, two orbits fit together in several ways. Writes a row
   // of each resulting orbit into `pair`, and calls `visit`.
-  template <class Visit>
-  void for_each_alignment(const Word* ours, const Word* theirs, Word* pair, Visit visit) {
+  void for_each_alignment(const Word* ours, const Word* theirs, Word* pair, auto visit) {
     const auto parts = table_.variables.parts();
     if (!whole_) whole_.emplace(component_.orbits, table_.variables, table_.variables);
     KeyNumbers met(component_.budget, parts.size(), component_.orbits.group().size());
@@ -162,16 +149,17 @@ class Join {
   const Component& component_;
   const Table& base_;
   const Table& added_;
-  Table table_;
-  VariableSet overlap_;
-  RowScorer on_base_;
-  RowScorer on_added_;
-  RowScorer on_pair_;
-  KeyNumbers keys_;
-  Metered<Word> partners_;  // the rows of `added_`, widened, with canonical labels on the overlap
-  Metered<double> partner_scores_;
-  Metered<Row> first_partner_;  // by key
-  Metered<Row> next_partner_;
+  Table table_{component_.budget};
+  VariableSet overlap_ = base_.variables & added_.variables;
+  RowScorer on_base_{component_, base_.variables};
+  RowScorer on_added_{component_, added_.variables};
+  RowScorer on_pair_{component_, table_.variables};
+  KeyNumbers keys_{component_.budget, overlap_.words(), added_.size()};
+  Metered<Word> partners_{
+      component_.budget};  // the rows of `added_`, widened, with canonical labels on the overlap
+  Metered<double> partner_scores_{component_.budget};
+  Metered<Row> first_partner_{component_.budget};  // by key
+  Metered<Row> next_partner_{component_.budget};
   std::optional<Projection> whole_;
   Pacer pace_{&component_.budget};
 };

@@ -52,8 +52,7 @@ template <class T>
 using Metered = std::vector<T, Meter<T>>;
 
 // Runs `task(index)` below `count`, on all threads if `rows` of work repay waking them.
-template <class Task>
-void spread(Budget& budget, std::size_t count, std::size_t rows, Task task) {
+void spread(Budget& budget, std::size_t count, std::size_t rows, auto task) {
   constexpr std::size_t kRowsPerChunk = 2048;
   constexpr std::size_t kRowsPerTask = 8;  // what a task costs before its first row
   const std::size_t chunks = 1 + (rows + kRowsPerTask * count) / kRowsPerChunk;

@@ -73,8 +73,7 @@ class VariableSet {
                                [&](Part part) { return (part.mask & ~mask(part.word)) == 0; });
   }
   // Writes `row` into `image`, which may be the same, with `change` made to each word.
-  template <class Change>
-  void transform(const Word* row, Change change, Word* image) const {
+  void transform(const Word* row, auto change, Word* image) const {
     for (const Part& part : parts_) *image++ = change(*row++) & part.mask;
   }
   [[nodiscard]] State state(const Word* row, const Field& field) const {
@@ -147,16 +146,14 @@ class Packing {
   }
 
   // Calls `visit(variable)` for each variable with a bit in the mask.
-  template <class Visit>
-  void for_each(VariableSet::Part part, Visit visit) const {
+  void for_each(VariableSet::Part part, auto visit) const {
     while (part.mask != 0) {
       const Var variable = owners_[part.word * kWordBits + std::countr_zero(part.mask)];
       part.mask &= ~fields_[variable].mask;
       visit(variable);
     }
   }
-  template <class Visit>
-  void for_each(const VariableSet& set, Visit visit) const {
+  void for_each(const VariableSet& set, auto visit) const {
     for (const VariableSet::Part part : set.parts()) for_each(part, visit);
   }
 

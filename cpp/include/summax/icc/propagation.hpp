@@ -24,7 +24,6 @@ class Propagation {
   Propagation(const Component& component, std::span<Table> tables, std::span<const TablePair> pairs)
       : component_(component),
         tables_(tables),
-        links_(component.budget),
         alive_(tables.size(), Metered<Row>(component.budget), component.budget) {
     links_of_ = Lists<std::int32_t>::grouped(tables.size(), [&](auto emit) {
       for (int id = 0; id < std::ssize(pairs); ++id) {
@@ -141,7 +140,7 @@ class Propagation {
   const Component& component_;
   std::span<Table> tables_;
   Lists<std::int32_t> links_of_;
-  Metered<Link> links_;
+  Metered<Link> links_{component_.budget};
   Metered<Metered<Row>> alive_;  // by table, in rising order
 };
 

@@ -60,6 +60,7 @@ struct Table {
   }
   // `kept` is in rising order.
   void keep(std::span<const Row> kept) {
+    assert(std::ranges::is_sorted(kept));
     if (kept.size() == size()) return;
     const std::size_t width = variables.words();
     for (std::size_t index = 0; index < kept.size(); ++index) {

@@ -57,8 +57,8 @@ class Expansions {
 
   // For each label, the nodes that might take it.
   [[nodiscard]] Lists<Node> offers_for(const Labelling& labelling, double reach) const {
-    std::vector<std::vector<std::pair<State, Node>>> found(mrf_.size() / 4096 + 1);
-    checked_chunks(budget_, mrf_.size(), 4096, [&](Node begin, Node end) {
+    const auto found = map_chunks(budget_, mrf_.size(), 4096, [&](Node begin, Node end) {
+      budget_.check();
       std::vector<std::pair<State, Node>> own;
       for (Node node = begin; node < end; ++node) {
         const Cost* shares = chains_.share(node);
@@ -68,7 +68,7 @@ class Expansions {
           if (shares[label] <= limit && label != labelling[node]) own.emplace_back(label, node);
         }
       }
-      found[begin / 4096] = std::move(own);
+      return own;
     });
     double count = 0;
     for (const auto& chunk : found) count += static_cast<double>(chunk.size());

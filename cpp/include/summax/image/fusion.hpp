@@ -14,8 +14,7 @@ class Fusion {
 
   // Gives `best` each connected patch in which `other` differs and costs no more.
   // `starts` holds every node at which they differ. They end up equal.
-  template <class Nodes>
-  void fuse(Labelling& best, Labelling& other, const Nodes& starts) {
+  void fuse(Labelling& best, Labelling& other, const auto& starts) {
     for (const Node start : starts) {
       if (best[start] == other[start]) continue;
       const Energy gain = explore_patch(start, best, other);

@@ -117,6 +117,7 @@ class MinCut {
       }
       flow = std::min(flow, std::abs(nodes_[id].supply));
     }
+    assert(flow > 0);
     const auto push = [&](Id arc) {
       arcs_[arc ^ 1].room += flow;
       return arcs_[arc].room -= flow;

@@ -17,14 +17,7 @@ class SequentialTrw {
  public:
   SequentialTrw(const IntegerMrf& mrf, Incumbent<Map>& incumbent, Budget& budget,
                 std::int64_t& iterations)
-      : incumbent_(incumbent),
-        iterations_(iterations),
-        mrf_(mrf),
-        budget_(budget),
-        chains_(mrf, budget),
-        expansions_(mrf, chains_, budget),
-        fusion_(mrf),
-        rounded_(mrf.size()) {}
+      : incumbent_(incumbent), iterations_(iterations), mrf_(mrf), budget_(budget) {}
 
   // Keeps the incumbent up to date, so that it stands if a limit cuts in.
   Status run(int patience) {
@@ -95,6 +88,7 @@ class SequentialTrw {
 
   void publish() {
     const Energy energy = mrf_.energy(best_);
+    assert(energy >= least_);
     if (energy >= energy_) return;
     energy_ = energy;
     Assignment states(incumbent_.objective().model().variable_count(), 0);
@@ -111,10 +105,10 @@ class SequentialTrw {
   std::int64_t& iterations_;
   const IntegerMrf& mrf_;
   Budget& budget_;
-  ChainState chains_;
-  Expansions expansions_;
-  Fusion fusion_;
-  Labelling rounded_;
+  ChainState chains_{mrf_, budget_};
+  Expansions expansions_{mrf_, chains_, budget_};
+  Fusion fusion_{mrf_};
+  Labelling rounded_ = Labelling(mrf_.size());
   Labelling best_;
   std::vector<Round> rounds_;
   Energy energy_ = std::numeric_limits<Energy>::max();

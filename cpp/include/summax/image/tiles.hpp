@@ -46,8 +46,7 @@ class Tiles {
   [[nodiscard]] std::size_t size() const { return starts_.size() - 1; }
 
   // Runs `task(tile, begin, end)` wave by wave, over positions in `order`.
-  template <class Task>
-  void sweep(bool forward, Budget& budget, Task task) const {
+  void sweep(bool forward, Budget& budget, auto task) const {
     for (std::size_t step = 0; step + 1 < waves_.size(); ++step) {
       const std::size_t wave = forward ? step : waves_.size() - 2 - step;
       const std::size_t first = waves_[wave];
@@ -76,11 +75,7 @@ class Tiles {
   // nothing, and rows are the layers of a breadth-first walk.
   static std::vector<Place> places_of(const messages::MessageGraph& graph) {
     const Var count = graph.model.variable_count();
-    Var consecutive = 0;
-    for (messages::SlotId slot = 0; slot < graph.slots.size(); slot += 2) {
-      consecutive +=
-          std::abs(graph.slots[slot].variable - graph.slots[slot + 1].variable) == 1 ? 1 : 0;
-    }
+    const Var consecutive = graph.count_edges([](Var distance) { return distance == 1; });
     const std::vector<Var> turns = consecutive >= graph.link_count() / 16
                                        ? numbers_below(count)
                                        : messages::Traversal(graph).variables;

@@ -16,13 +16,9 @@ class BranchAndBound {
   // The scorer must be exact. It is left at no particular states.
   BranchAndBound(Scorer& scorer, const BucketPlan& tree, const Buckets& buckets, Budget& budget)
       : scorer_(scorer),
-        model_(scorer.model()),
         tree_(tree),
         buckets_(buckets),
         budget_(budget),
-        nodes_(PseudoTree(model_, scorer.query(), tree, buckets).nodes),
-        frames_(nodes_.size()),
-        assignment_(model_.variable_count(), 0),
         readings_(buckets.plan().size()) {
     for (std::size_t node = 0; node < nodes_.size(); ++node) prepare(nodes_[node], frames_[node]);
   }
@@ -233,13 +229,13 @@ class BranchAndBound {
   }
 
   Scorer& scorer_;
-  const Model& model_;
+  const Model& model_ = scorer_.model();
   const BucketPlan& tree_;
   const Buckets& buckets_;
   Budget& budget_;
-  std::vector<Node> nodes_;
-  std::vector<Frame> frames_;
-  Assignment assignment_;
+  std::vector<Node> nodes_ = PseudoTree(model_, scorer_.query(), tree_, buckets_).nodes;
+  std::vector<Frame> frames_ = std::vector<Frame>(nodes_.size());
+  Assignment assignment_ = zeros_for(model_);
   std::vector<double> readings_;  // by message: its entry under the states above
   Budget::Reservation reservation_;
   std::vector<Entry> cache_;

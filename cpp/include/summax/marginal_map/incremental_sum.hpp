@@ -57,12 +57,9 @@ class IncrementalSum {
   // `shape` is the model given any states of the query, and `order` is one of its orders.
   IncrementalSum(const FactorGraph& graph, Model shape, const Order& order, Budget& budget)
       : graph_(graph),
-        model_(graph.model()),
         shape_(std::move(shape)),
         tree_(shape_, by_component(order), kInfinity, &budget),
         reservation_(budget, bytes(shape_, order.cost)),
-        contractor_(shape_),
-        assignment_(model_.variable_count(), 0),
         homes_(model_.factor_count()),
         terms_(model_.variable_count()) {
     const Model& model = model_;
@@ -86,7 +83,6 @@ class IncrementalSum {
     computed_.assign(model.variable_count(), 0);
   }
   IncrementalSum(const IncrementalSum&) = delete;
-  IncrementalSum& operator=(const IncrementalSum&) = delete;
 
   static double bytes(const Model& shape, const EliminationCost& cost) {
     return sizeof(double) * shape.stored_entries() + sizeof(double) * (cost.stored + cost.largest);
@@ -219,13 +215,13 @@ class IncrementalSum {
   }
 
   const FactorGraph& graph_;
-  const Model& model_;
+  const Model& model_ = graph_.model();
   Model shape_;
   std::vector<std::pair<Var, Var>> ranges_;  // by variable: the steps of its component
   BucketPlan tree_;
   Budget::Reservation reservation_;
-  eliminate::Contractor contractor_;
-  Assignment assignment_;
+  eliminate::Contractor contractor_{shape_};
+  Assignment assignment_ = zeros_for(model_);
   std::vector<Var> homes_;
   Lists<FactorId> factors_;  // by home
   AccurateSum constant_ = constant_of(model_);

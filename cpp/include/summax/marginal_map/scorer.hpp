@@ -14,13 +14,7 @@ class Scorer {
  public:
   // `model` and `query` must outlive it. It starts at state 0 of every variable.
   Scorer(const Model& model, Query query, Budget& budget, double max_work = kInfinity)
-      : model_(model),
-        query_(query),
-        budget_(budget),
-        graph_(model),
-        variables_(variables_where(model, query, true)),
-        allowance_(model),
-        states_(model.variable_count(), 0) {
+      : model_(model), query_(query), budget_(budget) {
     max_work = std::min(max_work, budget[tuning::kMaxSumWork]);
     Model shape = given_query(model, query, states_, budget);
     sweep_work_ = shape.unshared_entries() + static_cast<double>(shape.total_states());
@@ -123,11 +117,11 @@ class Scorer {
   Budget& budget_;
   // For work that is known to be brief.
   Budget unlimited_{{.threads = 1, .seed = budget_.seed(), .parameters = budget_.parameters()}};
-  FactorGraph graph_;
-  std::vector<Var> variables_;
-  Allowance allowance_;
+  FactorGraph graph_{model_};
+  std::vector<Var> variables_ = variables_where(model_, query_, true);
+  Allowance allowance_{model_};
   std::optional<IncrementalSum> tree_;
-  Assignment states_;
+  Assignment states_ = zeros_for(model_);
   std::optional<double> estimate_;
   double estimates_ = 0;
   double spent_ = 0;

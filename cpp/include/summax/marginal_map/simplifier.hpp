@@ -15,8 +15,6 @@ class Simplifier {
   Simplifier(const Model& model, Query query, Budget& budget)
       : model_(model),
         budget_(budget),
-        reservation_(budget, 0),
-        contractor_(model),
         query_(query.begin(), query.end()),
         holders_(model.variable_count()),
         degrees_(model.variable_count(), 0),
@@ -37,8 +35,7 @@ class Simplifier {
 
   // Sums out each variable for which `allowed(variable, entries of the result)` holds or that makes
   // no elimination wider. A conditional table with no child left thus becomes a constant.
-  template <class Allowed>
-  void sum_out_where(Allowed allowed) {
+  void sum_out_where(auto allowed) {
     std::deque<Var> queue;
     std::vector<std::uint8_t> queued(model_.variable_count(), 0);
     const auto enqueue = [&](Var variable) {
@@ -105,8 +102,7 @@ class Simplifier {
   }
 
   // Tests each run of entries that differ only along `axis`, in row-major order.
-  template <class Test>
-  bool all_lines(const Table& table, std::size_t axis, Test test) const {
+  bool all_lines(const Table& table, std::size_t axis, auto test) const {
     const Fibres lines(model_, table.scope, axis);
     return lines.all([&](std::size_t first) {
       return test(Line(&table.entries[first], lines.states, Eigen::InnerStride<>(lines.stride)));
@@ -168,8 +164,8 @@ class Simplifier {
 
   const Model& model_;
   Budget& budget_;
-  Budget::Reservation reservation_;
-  eliminate::Contractor contractor_;
+  Budget::Reservation reservation_{budget_, 0};
+  eliminate::Contractor contractor_{model_};
   std::vector<std::uint8_t> query_;
   std::vector<Table> tables_;
   std::vector<std::vector<std::size_t>> holders_;  // by variable; some may be used up

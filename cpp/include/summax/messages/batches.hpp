@@ -73,12 +73,8 @@ class Batches {
 
   void order_variables(const MessageGraph& graph, const Traversal& walk) {
     const Var count = graph.model.variable_count();
-    LinkId far = 0;
-    for (SlotId slot = 0; slot < graph.slots.size(); slot += 2) {
-      far +=
-          std::abs(graph.slots[slot].variable - graph.slots[slot + 1].variable) > count / 8 ? 1 : 0;
-    }
-    const bool scattered = far > graph.link_count() / 8;
+    const auto is_far = [&](Var distance) { return distance > count / 8; };
+    const bool scattered = graph.count_edges(is_far) > graph.link_count() / 8;
     states = graph.model.states(graph.slots[0].variable);
     order.reserve(count);
     for (Var at = 0; at < count; ++at) {
@@ -159,9 +155,8 @@ class Batches {
   bool fill_tables(const MessageGraph& graph, bool as_weights, Budget& budget) {
     tables.resize(table_packs_);
     const std::size_t chunk = 1 + 16384 * list.size() / table_packs_;
-    std::vector<double> spans(list.size() / chunk + 1);
     std::atomic<bool> refused{false};
-    parallel_chunks(budget, list.size(), chunk, [&](std::size_t begin, std::size_t end) {
+    const auto spans = map_chunks(budget, list.size(), chunk, [&](auto begin, auto end) {
       double own = 0;
       for (std::size_t index = begin; index < end && !refused; ++index) {
         if (index > 0 && list[index].table == list[index - 1].table) continue;
@@ -172,8 +167,8 @@ class Batches {
         if (!as_weights) continue;
         for (Pack& each : out) each = kernels::bounded_exp(each.max(kernels::kFaintestEntry));
       }
-      spans[begin / chunk] = own;
       if (budget.expired()) refused = true;
+      return own;
     });
     span = kernels::largest(spans);
     return !refused;

@@ -8,14 +8,9 @@
 namespace summax::messages {
 
 // Adds up `term(begin, end)` over chunks of [0, count), in an order that threads do not change.
-template <class Term>
-AccurateSum sum_chunks(Budget& budget, std::size_t count, std::size_t chunk, Term term) {
-  std::vector<AccurateSum> parts(count / chunk + 1);
-  parallel_chunks(budget, count, chunk, [&](std::size_t begin, std::size_t end) {
-    parts[begin / chunk] = term(begin, end);
-  });
+AccurateSum sum_chunks(Budget& budget, std::size_t count, std::size_t chunk, auto term) {
   AccurateSum total;
-  for (const AccurateSum& part : parts) total += part;
+  for (const AccurateSum& part : map_chunks(budget, count, chunk, term)) total += part;
   return total;
 }
 
@@ -24,7 +19,7 @@ inline std::vector<double> variable_beliefs(const MessageState& state, Budget& b
   std::vector<double> beliefs(state.beliefs.begin(), state.beliefs.end());
   parallel_chunks(budget, model.variable_count(), 4096, [&](Var begin, Var end) {
     for (Var variable = begin; variable < end; ++variable) {
-      kernels::normalise({&beliefs[model.first_state(variable)], state.belief(variable).size()});
+      kernels::normalise(model.row(beliefs, variable));
     }
   });
   return beliefs;

@@ -51,32 +51,25 @@ class Decoder {
   // Depth-first search under arc consistency. A variable that met a contradiction goes next until
   // it is fixed, which leads straight back to the choice at fault.
   Decoding search(std::span<const Var> order, Budget& budget) try {
-    struct Choice {
-      Var variable;
-      std::size_t mark;
-      std::size_t place;
-    };
     Domains& domains = domains_.emplace(graph_.model, budget, kGraceEntries);
     if (!domains.propagate()) return Decoding::impossible;
-    std::vector<Choice> choices;
+    std::vector<std::size_t> places;  // in the order, at each decision
     std::size_t patience = kPatience;
     Var culprit = kNoVar;
     for (std::size_t place = 0;;) {
       while (place < order.size() && assignment_[order[place]] != kNoState) ++place;
       if (place == order.size()) return Decoding::found;
       const Var variable = culprit == kNoVar ? order[place] : culprit;
-      choices.push_back({variable, domains.mark(), place});
+      places.push_back(place);
       assignment_[variable] = choose(variable);
-      domains.assign(variable, assignment_[variable]);
+      domains.decide(variable, assignment_[variable]);
       bool consistent = domains.propagate();
       culprit = consistent ? kNoVar : variable;
-      for (; !consistent; choices.pop_back()) {
-        if (choices.empty()) return Decoding::impossible;
+      for (; !consistent; places.pop_back()) {
+        if (places.empty()) return Decoding::impossible;
         if (--patience == 0) return Decoding::gave_up;
-        const Choice& last = choices.back();
-        domains.undo(last.mark);
-        place = last.place;
-        domains.remove(last.variable, std::exchange(assignment_[last.variable], kNoState));
+        place = places.back();
+        assignment_[domains.refute()] = kNoState;
         consistent = domains.propagate();
       }
     }

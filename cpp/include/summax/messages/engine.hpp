@@ -46,11 +46,8 @@ class Engine {
         query_(maximised),
         senders_(senders_for(model, maximised, options.rule)),
         graph_(model, budget, options.reweighted),
-        walk_(graph_, options.reweighted ? &budget : nullptr),
-        state_(graph_, budget),
         trees_(options.reweighted && !walk_.forest ? std::optional(TreeCover(graph_, budget))
-                                                   : std::nullopt),
-        iteration_(state_, walk_, senders_, options, budget) {}
+                                                   : std::nullopt) {}
 
   MessageResult run() && {
     for (std::int64_t start = 0; start <= options_.restarts && !settled_; ++start) {
@@ -103,13 +100,11 @@ class Engine {
   }
 
   Status iterate_from(std::int64_t start) {
+    const auto is_due = [&](auto sweep) {
+      return reads_at(sweep) || bounds_at(sweep) || previews_at(sweep);
+    };
     const auto converge = [&](const Senders& senders) {
-      return iteration_.converge(
-          senders,
-          [&](std::int64_t sweep) {
-            return reads_at(sweep) || bounds_at(sweep) || previews_at(sweep);
-          },
-          [&](std::int64_t sweep) { return look(sweep); });
+      return iteration_.converge(senders, is_due, [&](std::int64_t sweep) { return look(sweep); });
     };
     if (start > 0) {
       state_.randomise(Random(budget_.seed(), start), iteration_.unit(), budget_);
@@ -230,8 +225,7 @@ class Engine {
 
   void conclude_impossible() {
     result_ = {};
-    result_.solution = {Assignment(graph_.model.variable_count(), 0), kForbidden, kForbidden,
-                        Status::exact};
+    result_.solution = {zeros_for(graph_.model), kForbidden, kForbidden, Status::exact};
     result_.beliefs.assign(graph_.model.total_states(), 0);
     result_.bound = kForbidden;
     settled_ = true;
@@ -242,10 +236,10 @@ class Engine {
   std::span<const std::uint8_t> query_;
   Senders senders_;
   MessageGraph graph_;
-  Traversal walk_;
-  MessageState state_;
+  Traversal walk_{graph_, options_.reweighted ? &budget_ : nullptr};
+  MessageState state_{graph_, budget_};
   std::optional<TreeCover> trees_;
-  Iteration iteration_;
+  Iteration iteration_{state_, walk_, senders_, options_, budget_};
   std::vector<Var> order_;
   std::int64_t read_after_ = -1;  // the sweeps done at the last reading
   bool hurried_ = false;

@@ -18,15 +18,12 @@ class Iteration {
   Iteration(MessageState& state, const Traversal& walk, const Senders& senders,
             const MessageOptions& options, Budget& budget)
       : state_(state),
-        graph_(state.graph),
         walk_(walk),
         senders_(senders),
         options_(options),
         budget_(budget),
-        sweeper_(state, walk, budget),
         may_synchronise_(!walk.forest && graph_.table_entries + 64 * graph_.links.size() >=
-                                             budget[tuning::kSynchronousWork]),
-        unit_(senders.any_sum ? 1 : score_unit()) {}
+                                             budget[tuning::kSynchronousWork]) {}
 
   [[nodiscard]] std::int64_t sweeps() const { return sweeps_; }
   // The size of a score that matters.
@@ -34,13 +31,10 @@ class Iteration {
 
   bool has_zeros() {
     if (has_zeros_) return *has_zeros_;
-    bool found = false;
-    for (LinkId link = 0; link < graph_.link_count() && !found; ++link) {
-      if (link > 0 && graph_.links[link].table == graph_.links[link - 1].table) continue;
-      const auto table = graph_.table(link).entries;
-      found = kernels::ConstRow(table.data(), std::ssize(table)).minCoeff() == kForbidden;
-    }
-    return has_zeros_.emplace(found);
+    const auto is_soft = [&](const Factor& factor, bool hard, double) {
+      return !hard || !graph_.is_link(factor);
+    };
+    return has_zeros_.emplace(!all_measured(graph_.model, has_hard_zero, is_soft));
   }
 
   Status solve_forest() {
@@ -54,8 +48,7 @@ class Iteration {
 
   // Goes on from the present messages. After each number of sweeps that `is_due`, it calls
   // `look(sweeps)`, which ends the run as "exact" by returning true.
-  template <class IsDue, class Look>
-  Status converge(const Senders& senders, IsDue is_due, Look look) {
+  Status converge(const Senders& senders, auto is_due, auto look) {
     for (const std::int64_t before = sweeps_;; sweeps_ = before) {
       if (state_.contradicted()) return Status::exact;
       if (std::exchange(may_synchronise_, false) && !budget_.expired())
@@ -74,9 +67,8 @@ class Iteration {
   static constexpr double kFinestFloatTolerance = 5e-7;
 
   // Nothing if the synchronous schedule proves unreliable.
-  template <class IsDue, class Look>
   std::optional<Status> attempt(const Senders& senders, SynchronousSchedule* synchronous,
-                                IsDue is_due, Look look) {
+                                auto is_due, auto look) {
     const double goal = options_.tolerance * unit_;
     if (synchronous != nullptr) synchronous->load();
     bool converged = false;
@@ -144,14 +136,14 @@ class Iteration {
   }
 
   MessageState& state_;
-  MessageGraph& graph_;
+  MessageGraph& graph_ = state_.graph;
   const Traversal& walk_;
   const Senders& senders_;
   const MessageOptions& options_;
   Budget& budget_;
-  LinkSweeper sweeper_;
+  LinkSweeper sweeper_{state_, walk_, budget_};
   bool may_synchronise_;  // on a small model, link by link is quick enough and converges more often
-  double unit_;
+  double unit_ = senders_.any_sum ? 1 : score_unit();
   std::optional<SynchronousSchedule> synchronous_;
   std::optional<bool> has_zeros_;
   std::int64_t sweeps_ = 0;

@@ -77,6 +77,12 @@ class MessageGraph {
     return {{links[link].table, links[link].size},
             appearances.empty() ? weight : weight / appearances[link]};
   }
+  // Where all links are edges: those for which `holds(distance)`, between their ends' numbers.
+  [[nodiscard]] LinkId count_edges(auto holds) const {
+    return std::ranges::count_if(std::views::iota(0, link_count()), [&](LinkId link) {
+      return holds(std::abs(slots[2 * link].variable - slots[2 * link + 1].variable));
+    });
+  }
   [[nodiscard]] bool is_link(const Factor& factor) const {
     return std::ranges::count_if(factor.scope, [&](Var each) { return model.states(each) > 1; }) >
            1;

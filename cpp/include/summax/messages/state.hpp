@@ -67,13 +67,9 @@ class MessageState {
     });
   }
 
-  std::span<double> belief(Var variable) {
-    return std::span(beliefs).subspan(graph.model.first_state(variable),
-                                      graph.model.states(variable));
-  }
+  std::span<double> belief(Var variable) { return graph.model.row(beliefs, variable); }
   [[nodiscard]] std::span<const double> belief(Var variable) const {
-    return std::span(beliefs).subspan(graph.model.first_state(variable),
-                                      graph.model.states(variable));
+    return graph.model.row(beliefs, variable);
   }
 
   // Gives `kernel` a link's table and its cavities: `totals` less the link's own messages.

@@ -120,8 +120,7 @@ class SynchronousSchedule {
     for (const Var variable : batches_.order) {
       for (const SlotId slot : graph().slots_of[variable]) places_.push(batches_.places[slot]);
       places_.close();
-      const auto terms =
-          std::span(graph().unary).subspan(model.first_state(variable), model.states(variable));
+      const auto terms = model.row(graph().unary, variable);
       const double top = kernels::largest(terms);
 
       if (batches_.states == 2) {
@@ -155,15 +154,13 @@ class SynchronousSchedule {
     });
   }
 
-  template <class Visit>
-  void for_each_batch(Visit visit) {
+  void for_each_batch(auto visit) {
     const auto visit_all = [&](std::size_t at, std::size_t end) {
       for (; at < end; ++at) visit(at);
     };
     parallel_slices(*budget_, threads(), batches_.list.size(), visit_all);
   }
-  template <class Visit>
-  void for_each_message(Visit visit) {
+  void for_each_message(auto visit) {
     for_each_batch([&](std::size_t index) {
       const kernels::Batch& batch = batches_.list[index];
       for (int lane = 0; lane < kLanes; ++lane) {

@@ -13,8 +13,7 @@ struct Traversal {
   explicit Traversal(const MessageGraph& graph, Budget* budget = nullptr)
       : Traversal(graph, [](LinkId) { return true; }, budget) {}
   // Crosses the links for which `keep` holds. With a budget, a long walk may throw LimitReached.
-  template <class Keep>
-  Traversal(const MessageGraph& graph, Keep keep, Budget* budget) {
+  Traversal(const MessageGraph& graph, auto keep, Budget* budget) {
     const Var count = graph.model.variable_count();
     std::vector<std::uint8_t> reached(count);
     std::vector<std::uint8_t> crossed(graph.link_count());

@@ -50,17 +50,15 @@ class TreeCover {
     const Buffer<double> beliefs = raised_beliefs(state);
     std::vector<Bound> parts(trees_.size());
     const std::size_t chunk = state.graph.table_entries < 4096 ? parts.size() : 1;
-    try {
-      const auto solve = [&](std::size_t begin, std::size_t end) {
-        for (std::size_t tree = begin; tree < end; ++tree) {
-          parts[tree] =
-              solve_tree(state, beliefs, trees_[tree], maximise, slow ? &budget : nullptr);
-        }
-      };
-      parallel_chunks(budget, parts.size(), chunk, solve, threads);
-    } catch (const LimitReached&) {
+    const auto solve = [&](std::size_t begin, std::size_t end) {
+      for (std::size_t tree = begin; tree < end; ++tree) {
+        parts[tree] = solve_tree(state, beliefs, trees_[tree], maximise, slow ? &budget : nullptr);
+      }
+    };
+    Status limit{};
+    if (!within_limits(limit,
+                       [&] { parallel_chunks(budget, parts.size(), chunk, solve, threads); }))
       return {};
-    }
     AccurateSum total;
     double error = 0;
     for (const Bound& part : parts) {
@@ -115,10 +113,7 @@ class TreeCover {
     if (budget != nullptr) budget->check();
     const MessageGraph& graph = state.graph;
     const Traversal walk(graph, [&](LinkId link) { return tree[link]; }, budget);
-    const auto total_of = [&](Var variable) {
-      return std::span(totals).subspan(graph.model.first_state(variable),
-                                       graph.model.states(variable));
-    };
+    const auto total_of = [&](Var variable) { return graph.model.row(totals, variable); };
     kernels::FactorKernel kernel;
     AccurateSum value = graph.constant;
     double magnitude = std::abs(value.value());

@@ -36,8 +36,7 @@ class Rewriter {
   Rewriter(const Model& source, Model& target, Budget* budget = nullptr)
       : source_(source), target_(target), budget_(budget), pace_(budget) {}
 
-  template <class Substitute>
-  void copy(FactorId id, Substitute substitute) {
+  void copy(FactorId id, auto substitute) {
     const Factor factor = source_.factor(id);
     substitutions_.clear();
     scope_.clear();
@@ -144,6 +143,7 @@ inline Model observe(const Model& model, std::span<const State> evidence,
 // variable held at its state in `assignment`.
 inline Model extract(const Model& model, std::span<const FactorId> factors, Scope variables,
                      std::span<const State> assignment, Budget* budget = nullptr) {
+  assert(std::ranges::is_sorted(variables));
   Model part;
   for (const Var variable : variables) part.add_variable(model.states(variable));
   Rewriter rewriter(model, part, budget);

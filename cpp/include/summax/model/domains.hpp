@@ -54,7 +54,9 @@ class Domains {
     empty_ += --counts_[variable] == 0 ? 1 : 0;
     trail_.emplace_back(variable, state);
   }
-  void assign(Var variable, State state) {
+  // A choice that refute() can take back. Make it after a propagation.
+  void decide(Var variable, State state) {
+    decisions_.push_back({variable, state, mark()});
     for (State other = 0; other < model_->states(variable); ++other) {
       if (other != state) remove(variable, other);
     }
@@ -73,18 +75,31 @@ class Domains {
   }
 
   [[nodiscard]] std::span<const std::pair<Var, State>> removals() const { return trail_; }
-  // The number of states removed so far. undo() returns to one taken after a propagation.
+  // The number of states removed so far.
   [[nodiscard]] std::size_t mark() const { return trail_.size(); }
-  void undo(std::size_t mark) {
-    for (; trail_.size() > mark; trail_.pop_back()) {
+
+  // Takes back the last decision and removes its state. Returns its variable, or kNoVar for none.
+  Var refute() {
+    if (decisions_.empty()) return kNoVar;
+    const Decision last = decisions_.back();
+    decisions_.pop_back();
+    for (; trail_.size() > last.mark; trail_.pop_back()) {
       const auto [variable, state] = trail_.back();
       possible_[model_->first_state(variable) + state] = 1;
       empty_ -= counts_[variable]++ == 0 ? 1 : 0;
     }
-    woken_ = std::min(woken_, mark);
+    woken_ = std::min(woken_, last.mark);
+    remove(last.variable, last.state);
+    return last.variable;
   }
 
  private:
+  struct Decision {
+    Var variable;
+    State state;
+    std::size_t mark;
+  };
+
   void enqueue(FactorId id) {
     if (std::exchange(queued_[id], 1) == 0) queue_.push_back(id);
   }
@@ -116,8 +131,7 @@ class Domains {
     return true;
   }
 
-  template <class Note>
-  [[nodiscard]] double best_entry(const Factor& factor, Note note) const {
+  [[nodiscard]] double best_entry(const Factor& factor, auto note) const {
     const auto live = [&](Var variable, State state) { return has(variable, state); };
     return best_live_entry(*model_, factor.scope, factor.table, live, note);
   }
@@ -130,6 +144,7 @@ class Domains {
   std::vector<State> counts_;
   Var empty_ = 0;
   std::vector<std::pair<Var, State>> trail_;
+  std::vector<Decision> decisions_;
   std::size_t woken_ = 0;  // the trail up to here has had its factors queued
   std::deque<FactorId> queue_;
   std::vector<std::uint8_t> queued_;

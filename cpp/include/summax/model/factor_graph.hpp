@@ -38,8 +38,7 @@ class FactorGraph {
   }
 
   // Meets a neighbour once for each factor that it shares, and the variable itself too.
-  template <class Visit>
-  void for_each_neighbour(Var variable, Visit visit) const {
+  void for_each_neighbour(Var variable, auto visit) const {
     for (const FactorId id : factors_of(variable)) {
       for (const Var other : model_.scope(id)) visit(other);
     }
@@ -71,8 +70,7 @@ class FactorGraph {
 
 // The connected components of the variables for which `keep` holds, the others being taken away.
 // Each is in rising order.
-template <class Keep>
-Lists<Var> components_of(const Model& model, Keep keep) {
+Lists<Var> components_of(const Model& model, auto keep) {
   DisjointSets sets(model.variable_count());
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     Var previous = kNoVar;

@@ -40,12 +40,12 @@ class Incumbent {
     return score.value();
   }
   void at_most(Bound bound) {
+    assert(!std::isnan(bound.value));
     best_.bound = std::min(best_.bound, bound.value);
     record();
   }
   // For a `search(solution)` that works in place, and keeps the invariant even if cut short.
-  template <class Search>
-  void improve(Search search) {
+  void improve(auto search) {
     search(best_);
     record();
   }

@@ -12,8 +12,7 @@ namespace summax {
 
 // Calls `test(factor, measure(table), scale)` for each factor until one fails. The factor's entries
 // are `scale` times those of `table`. The scale is positive, and 1 unless the table is shared.
-template <class Measure, class Test>
-bool all_measured(const Model& model, Measure measure, Test test) {
+bool all_measured(const Model& model, auto measure, auto test) {
   using Key = std::pair<const double*, double>;
   std::map<Key, decltype(measure(Factor{}))> known;
   auto latest = known.end();
@@ -34,8 +33,7 @@ bool all_measured(const Model& model, Measure measure, Test test) {
   return true;
 }
 
-template <class Measure, class Visit>
-void for_each_measured(const Model& model, Measure measure, Visit visit) {
+void for_each_measured(const Model& model, auto measure, auto visit) {
   all_measured(model, measure, [&](const Factor& factor, const auto& measured, double scale) {
     visit(factor, measured, scale);
     return true;
@@ -43,8 +41,7 @@ void for_each_measured(const Model& model, Measure measure, Visit visit) {
 }
 
 // The sum over the factors of a measure that grows in step with their entries.
-template <class Measure>
-AccurateSum sum_measured(const Model& model, Measure measure) {
+AccurateSum sum_measured(const Model& model, auto measure) {
   AccurateSum total;
   for_each_measured(model, measure,
                     [&](const Factor&, double value, double scale) { total += scale * value; });

@@ -111,8 +111,7 @@ class Model {
   }
 
   // The same, with one state left to each variable that `is_dropped`.
-  template <class IsDropped>
-  [[nodiscard]] Model without_factors(IsDropped is_dropped) const {
+  [[nodiscard]] Model without_factors(auto is_dropped) const {
     Model bare;
     for (Var each = 0; each < variable_count(); ++each)
       bare.add_variable(is_dropped(each) ? 1 : states(each));
@@ -124,8 +123,11 @@ class Model {
   [[nodiscard]] State states(Var variable) const {
     return first_state_[variable + 1] - first_state_[variable];
   }
-  // Where a variable's states start in an array over the states of all variables.
+  // Where a variable's states start in an array over the states of all variables, and its part.
   [[nodiscard]] std::size_t first_state(Var variable) const { return first_state_[variable]; }
+  [[nodiscard]] auto row(auto& by_state, Var variable) const {
+    return std::span(by_state).subspan(first_state(variable), states(variable));
+  }
   [[nodiscard]] std::size_t total_states() const { return first_state_.back(); }
   // The number of states that every variable has, or 0 if they differ or there is none.
   [[nodiscard]] State uniform_states() const {
@@ -216,8 +218,7 @@ class Model {
   }
 
   // Shows each array to `visit`, so that a binding can copy the object between processes.
-  template <class Visit>
-  void visit_arrays(Visit&& visit) {
+  void visit_arrays(auto&& visit) {
     visit(first_state_);
     visit(records_);
     visit(scopes_);
@@ -249,8 +250,7 @@ class Model {
     return largest;
   }
   // Doubling keeps many small reservations linear.
-  template <class Array>
-  static void grow(Array& array, std::size_t more) {
+  static void grow(auto& array, std::size_t more) {
     if (array.size() + more > array.capacity()) {
       array.reserve(std::max(array.size() + more, 2 * array.size()));
     }
@@ -262,5 +262,7 @@ class Model {
   Buffer<double> entries_;
   Buffer<double> weights_;  // ends at the last factor whose weight is not 1
 };
+
+inline Assignment zeros_for(const Model& model) { return Assignment(model.variable_count(), 0); }
 
 }  // namespace summax

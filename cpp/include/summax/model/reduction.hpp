@@ -48,8 +48,7 @@ class Reduction {
 
   void finish() { finish(std::views::iota(FactorId{0}, source_->factor_count())); }
   // `factors` lists all of the source's, in the order that they are to have.
-  template <class Factors>
-  void finish(const Factors& factors) {
+  void finish(const auto& factors) {
     Rewriter rewriter(*source_, model_, budget_);
     const auto substitute = [&](Var variable) {
       const Substitution part = substitution(variable);
@@ -70,6 +69,7 @@ class Reduction {
   }
 
   [[nodiscard]] Assignment lift(std::span<const State> reduced) const {
+    assert(std::ssize(reduced) == model_.variable_count());
     Assignment assignment(parts_.size());
     for (Var variable = 0; variable < std::ssize(parts_); ++variable) {
       const Substitution part = substitution(variable);
@@ -134,8 +134,7 @@ class Reduction {
 
 // Keeps just the states for which `wanted(variable, state)` holds. Nothing unless that removes the
 // share `worth` of them.
-template <class Wanted>
-std::optional<Reduction> restricted(const Model& model, double worth, Budget& budget, Wanted wanted,
+std::optional<Reduction> restricted(const Model& model, double worth, Budget& budget, auto wanted,
                                     Numbering numbering = Numbering::compact) {
   Reduction reduction(model, budget);
   std::vector<State> kept;

@@ -99,9 +99,8 @@ inline void prove_unless_swamped(const Model& model, Solution& solution) {
 }
 
 // Stores `change(entry)` for each entry of `table` as a new table of `model`.
-template <class Change>
 Model::TableId store_changed(const Factor& table, Model& model, Pacer& pace, const Budget& budget,
-                             Change change) {
+                             auto change) {
   if (pace(table.size())) budget.require(model.bytes() + sizeof(double) * table.size());
   const Model::TableId id = model.new_table(table.size());
   const auto entries = model.entries(id, table.size());

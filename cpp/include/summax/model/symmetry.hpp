@@ -8,8 +8,7 @@
 namespace summax {
 
 // True if all variables have one size, and relabelling all of them by `relabel` keeps every entry.
-template <class Relabel>
-bool is_invariant_under(const Model& model, Relabel relabel) {
+bool is_invariant_under(const Model& model, auto relabel) {
   const std::size_t labels = model.uniform_states();
   const auto is_invariant = [&](const Factor& factor) {
     for (std::size_t index = 0; index < factor.size(); ++index) {

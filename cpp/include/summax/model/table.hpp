@@ -30,8 +30,7 @@ struct Fibres {
   }
 
   // True if `holds` does for the position at which each fibre starts.
-  template <class Predicate>
-  [[nodiscard]] bool all(Predicate holds) const {
+  [[nodiscard]] bool all(auto holds) const {
     for (std::size_t block = 0; block < before; ++block) {
       for (std::size_t step = 0; step < stride; ++step) {
         if (!holds(block * states * stride + step)) return false;
@@ -40,8 +39,7 @@ struct Fibres {
     return true;
   }
   // Calls `visit(index, state)` for each entry in turn.
-  template <class Visit>
-  [[gnu::always_inline]] void for_each_entry(Visit visit) const {
+  [[gnu::always_inline]] void for_each_entry(auto visit) const {
     for (std::size_t block = 0, index = 0; block < before; ++block) {
       for (std::size_t state = 0; state < states; ++state) {
         for (std::size_t step = 0; step < stride; ++step) visit(index++, state);
@@ -63,14 +61,12 @@ class Slice {
     sizes_.clear();
   }
   // The new axis is the fastest, and its state s lies `offset(s)` further into the source.
-  template <class Offset>
-  void add_axis(State states, Offset offset) {
+  void add_axis(State states, auto offset) {
     sizes_.push_back(states);
     for (State state = 0; state < states; ++state) steps_.push_back(offset(state));
   }
   // The slice in which each variable is at `held(variable)`, or is an axis if that is kNoState.
-  template <class Held>
-  const Slice& hold(const Model& model, Scope scope, Held held) {
+  const Slice& hold(const Model& model, Scope scope, auto held) {
     reset(0);
     for (std::size_t axis = 0; axis < scope.size(); ++axis) {
       const std::size_t stride = model.table_size(scope.subspan(axis + 1));
@@ -83,14 +79,12 @@ class Slice {
     return *this;
   }
 
-  template <class Visit>
-  void for_each(Visit visit) const {
+  void for_each(auto visit) const {
     sizes_.empty() ? visit(first_) : walk(0, steps_.data(), first_, visit);
   }
 
  private:
-  template <class Visit>
-  void walk(std::size_t axis, const std::size_t* steps, std::size_t index, Visit& visit) const {
+  void walk(std::size_t axis, const std::size_t* steps, std::size_t index, auto& visit) const {
     const bool last = axis + 1 == sizes_.size();
     for (const std::size_t step : std::span(steps, sizes_[axis])) {
       last ? visit(index + step) : walk(axis + 1, steps + sizes_[axis], index + step, visit);
@@ -103,8 +97,7 @@ class Slice {
 };
 
 // A copy that shares no table, in which `change(factor, entries)` has edited each in place.
-template <class Change>
-Model with_changed_tables(const Model& model, Change change) {
+Model with_changed_tables(const Model& model, auto change) {
   Model copy = model.without_factors();
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     const Factor factor = model.factor(id);
@@ -117,9 +110,8 @@ Model with_changed_tables(const Model& model, Change change) {
 
 // The best entry whose states are all `live(variable, state)`. `note(place, entry)` sees one or
 // more that hold each such state, the best among them; places run over the scope's states in turn.
-template <class Live, class Note>
-double best_live_entry(const Model& model, Scope scope, std::span<const double> table, Live live,
-                       Note note, std::size_t place = 0) {
+double best_live_entry(const Model& model, Scope scope, std::span<const double> table, auto live,
+                       auto note, std::size_t place = 0) {
   if (scope.empty()) return table[0];
   const State states = model.states(scope[0]);
   const std::size_t size = table.size() / states;

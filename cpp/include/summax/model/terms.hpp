@@ -23,10 +23,7 @@ class Terms {
  public:
   // With a budget, reading a term of many large tables may throw LimitReached.
   explicit Terms(const FactorGraph& graph, Budget* budget = nullptr)
-      : graph_(graph),
-        model_(graph.model()),
-        budget_(budget),
-        memory_(budget, kBytesPerFactor * model_.factor_count()) {
+      : graph_(graph), budget_(budget) {
     const Model& model = model_;
     const std::vector<bool> follows = chain_parallel_edges();
     leads_.reserve(model.factor_count());
@@ -63,8 +60,7 @@ class Terms {
   [[nodiscard]] State uniform_labels() const { return uniform_labels_; }
 
   // Calls `visit(index, entry, rounding)` for each entry of each of the term's factors.
-  template <class Visit>
-  void for_each_entry(Term term, Visit visit) const {
+  void for_each_entry(Term term, auto visit) const {
     const Var first = scope(term)[0];
     Pacer pace(budget_, kLargeTable);
     for (FactorId id = leads_[term]; id != kLast; id = parallel_.empty() ? kLast : parallel_[id]) {
@@ -81,8 +77,7 @@ class Terms {
   }
 
   // The same for the unary factors of a variable.
-  template <class Visit>
-  void for_each_unary_entry(Var variable, Visit visit) const {
+  void for_each_unary_entry(Var variable, auto visit) const {
     for (const FactorId id : graph_.factors_of(variable)) {
       if (model_.scope(id).size() != 1) continue;
       const Factor factor = model_.factor(id);
@@ -119,9 +114,9 @@ class Terms {
   }
 
   const FactorGraph& graph_;
-  const Model& model_;
+  const Model& model_ = graph_.model();
   Budget* budget_;
-  Budget::Reservation memory_;
+  Budget::Reservation memory_{budget_, kBytesPerFactor * model_.factor_count()};
   Buffer<FactorId> leads_;
   std::vector<FactorId> parallel_;  // empty where no two edges are parallel
   Lists<Slot> slots_;

@@ -23,9 +23,8 @@ struct NearBestStates {
     return context * model.variable_count() + variable;
   }
 
-  template <class Visit>
   void for_each_choice(Var variable, std::uint64_t /*key*/, Assignment& assignment,
-                       Visit visit) const {
+                       auto visit) const {
     score_bucket(model, buckets.plan(), buckets.tables(), variable, assignment, scores);
     const double least = std::ranges::max(scores) - margin;
     for (State state = 0; state < model.states(variable); ++state) {

@@ -15,8 +15,7 @@ namespace summax {
 
 // Runs `solve(ties)`, which gives an OptimaResult, and again with a wider rule if its set has near
 // ties. Throws std::invalid_argument if that set is larger.
-template <class Solve>
-auto with_clear_gap(const TieRule& ties, Budget& budget, Solve solve) {
+auto with_clear_gap(const TieRule& ties, Budget& budget, auto solve) {
   constexpr double kMereRounding = 1e-6;  // of the tolerance
   auto result = solve(ties);
   if (!ties.absolute || *ties.absolute == 0) return result;

@@ -33,6 +33,7 @@ class DecisionGraph {
     children_.close();
   }
   Node close_node() {
+    assert(arc_count() > first_arc_.back());
     first_arc_.push_back(arc_count());
     return root();
   }
@@ -43,8 +44,7 @@ class DecisionGraph {
   }
 
   // Ends the graph with the product of `parts` and of each variable's `fixed` state, or kNoState.
-  template <class Fixed>
-  void close_root(std::span<const Node> parts, Var variable_count, Fixed fixed) {
+  void close_root(std::span<const Node> parts, Var variable_count, auto fixed) {
     for (const Node part : parts) require(part);
     for (Var variable = 0; variable < variable_count; ++variable) {
       if (const State state = fixed(variable); state != kNoState) set(variable, state);
@@ -54,8 +54,7 @@ class DecisionGraph {
 
   // Copies `other` in and returns its root. `translate(literal)` is called in place of each set(),
   // and may set and require what it likes. No arc may be open.
-  template <class Translate>
-  Node graft(const DecisionGraph& other, Translate translate) {
+  Node graft(const DecisionGraph& other, auto translate) {
     const Node offset = node_count();
     note_spread(other.spread_);
     for (Node node = 0; node < other.node_count(); ++node) {
@@ -92,8 +91,7 @@ class DecisionGraph {
   [[nodiscard]] std::span<const Node> children(Arc arc) const { return children_[arc]; }
 
   // Writes into `assignment` the member that `choose(node)`, which returns an arc, leads to.
-  template <class Choose>
-  void walk(std::span<State> assignment, Choose choose) const {
+  void walk(std::span<State> assignment, auto choose) const {
     std::vector<Node> open{root()};
     while (!open.empty()) {
       const Arc arc = choose(open.back());
@@ -109,8 +107,7 @@ class DecisionGraph {
   }
 
   // Shows each array to `visit`, so that a binding can copy the object between processes.
-  template <class Visit>
-  void visit_arrays(Visit&& visit) {
+  void visit_arrays(auto&& visit) {
     visit(first_arc_);
     literals_.visit_arrays(visit);
     children_.visit_arrays(visit);

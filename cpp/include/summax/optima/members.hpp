@@ -22,8 +22,7 @@ inline bool contains(const DecisionGraph& graph, std::span<const State> assignme
 }
 
 // Calls `visit(literal)`, perhaps more than once, for just the literals that some member has.
-template <class Visit>
-void for_each_supported(const DecisionGraph& graph, Visit visit) {
+void for_each_supported(const DecisionGraph& graph, auto visit) {
   if (graph.empty()) return;
   std::vector<bool> reached(graph.node_count());
   reached.back() = true;

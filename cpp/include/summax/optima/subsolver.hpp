@@ -17,9 +17,8 @@ struct Subsolver {
   double working_bytes = 0;  // what its effort can make use of, whatever the model
 
   // Runs `task(index, own)` for `count` parts of `whole`, which have `size_of(index)` variables.
-  template <class SizeOf, class Task>
-  void solve_all(const Model& whole, std::size_t count, SizeOf size_of, Budget& budget,
-                 Task task) const {
+  void solve_all(const Model& whole, std::size_t count, auto size_of, Budget& budget,
+                 auto task) const {
     constexpr double kBytesPerModelByte = 64;
     double largest = 0;
     double total = 0;

@@ -30,8 +30,6 @@ class TieJudge {
         candidates_(candidates),
         rule_(rule),
         budget_(budget),
-        memory_(budget.reserve(0)),
-        assignment_(model.variable_count(), 0),
         latest_(model.variable_count(), kNone) {}
 
   DecisionGraph run() {
@@ -198,8 +196,8 @@ class TieJudge {
   const Candidates& candidates_;
   TieRule rule_;
   Budget& budget_;
-  Budget::Reservation memory_;
-  Assignment assignment_;
+  Budget::Reservation memory_{budget_, 0};
+  Assignment assignment_ = zeros_for(model_);
   std::vector<Id> latest_;
   std::vector<Id> roots_;
   std::vector<Id> top_down_;

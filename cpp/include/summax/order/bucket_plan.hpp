@@ -73,15 +73,15 @@ class BucketPlan {
   [[nodiscard]] Var parent(Var variable) const {
     return separator(variable).empty() ? kNoVar : separator(variable)[0];
   }
-  template <class Visit>
-  void for_each_child(Var variable, Visit visit) const {
+  void for_each_child(Var variable, auto visit) const {
     for (const MessageId id : children_[position(variable)]) visit(scopes_[id][0]);
   }
 
  private:
   BucketPlan(const Model& model, Scope order, double max_table, bool may_split, Budget* budget)
       : position_(positions_in(order)), factors_(factors_by_step(model)) {
-    ordering::Splitter splitter(model, position_, max_table);
+    assert(std::ssize(order) == model.variable_count());
+    ordering::Splitter splitter{model, position_, max_table};
     std::vector<MessageId> newest(order.size(), -1);  // by step: of the messages that wait there
     std::vector<MessageId> older;
     for (auto* ids : {&older, &first_, &first_factor_}) ids->reserve(order.size() + 1);

@@ -129,8 +129,7 @@ class FillGraph {
   }
 
   // Visits the remaining vertices whose fill or neighbours changed since the last call.
-  template <class Visit>
-  void drain_changes(Visit visit) {
+  void drain_changes(auto visit) {
     for (const Var vertex : touched_) {
       vertices_[vertex].touched = false;
       if (!gone(vertex)) visit(vertex);

@@ -39,12 +39,7 @@ inline constexpr double kHopelessTable = 0x1p60;
 class OrderSearch {
  public:
   OrderSearch(const Model& model, const OrderOptions& options, Budget& budget)
-      : model_(model),
-        options_(options),
-        budget_(budget),
-        core_(core_of(model, options.last, budget)),
-        random_(budget.seed()),
-        pass_steps_(30.0 * core_.size() + 5.0 * core_.neighbours.items().size()) {}
+      : model_(model), options_(options), budget_(budget) {}
 
   Order run(const Order& incumbent) {
     // A hint need not take the leaves first, as the core's own orders do.
@@ -142,9 +137,9 @@ class OrderSearch {
   const Model& model_;
   const OrderOptions& options_;
   Budget& budget_;
-  CoreGraph core_;
-  Random random_;
-  double pass_steps_;
+  CoreGraph core_ = core_of(model_, options_.last, budget_);
+  Random random_{budget_.seed()};
+  double pass_steps_ = 30.0 * core_.size() + 5.0 * core_.neighbours.items().size();
   double steps_ = 0;
   double last_gain_ = 0;  // in steps
   double work_at_last_gain_ = kInfinity;

@@ -17,7 +17,6 @@ class RegionSearch {
         core_(core),
         budget_(budget),
         order_(std::move(order)),
-        tree_(model, order_),
         local_(model.variable_count(), kNoVar) {}
 
   [[nodiscard]] const Order& order() const { return order_; }
@@ -145,7 +144,7 @@ class RegionSearch {
   const CoreGraph& core_;
   Budget& budget_;
   Order order_;
-  BucketPlan tree_;
+  BucketPlan tree_{model_, order_};
   std::vector<Var> local_;  // a variable's vertex in the region's graph
 };
 

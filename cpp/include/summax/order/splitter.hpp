@@ -27,9 +27,6 @@ struct Splitter {
   // Trying only the newest parts keeps a hub's bucket linear.
   static constexpr std::size_t kOpenParts = 32;
 
-  Splitter(const Model& source, std::span<const Var> positions, double cap)
-      : model(source), position(positions), max_table(cap) {}
-
   // Largest first, each into the part that it enlarges least. Leaves the items sorted by part.
   void pack(Var variable) {
     count = 0;
@@ -79,8 +76,8 @@ struct Splitter {
   const Model& model;
   std::span<const Var> position;
   double max_table;
-  std::vector<Item> items;
-  std::vector<Part> parts;
+  std::vector<Item> items{};
+  std::vector<Part> parts{};
   std::size_t count = 0;
 };
 

@@ -67,7 +67,7 @@ inline Model sample_of(const Model& model, Var size) {
     });
   }
   std::ranges::sort(part);
-  return extract(graph, part, Assignment(model.variable_count(), 0));
+  return extract(graph, part, zeros_for(model));
 }
 
 }  // namespace summax::ordering

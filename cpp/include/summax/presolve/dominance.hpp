@@ -49,8 +49,7 @@ class Dominance {
 
   // For each living state, sums over the variable's factors the largest `value` that the other
   // variables allow. Only an edge's far end is limited to its living states.
-  template <class Value>
-  void sum_of_maxima(Var variable, Value value) {
+  void sum_of_maxima(Var variable, auto value) {
     const State states = model_.states(variable);
     living_.clear();
     for (State state = 0; state < states; ++state) {

@@ -11,8 +11,7 @@
 namespace summax {
 
 // The share of the factors that reach across much of the numbering that `position` gives.
-template <class Position>
-double share_scattered(const Model& model, Position position) {
+double share_scattered(const Model& model, auto position) {
   std::size_t scattered = 0;
   for (FactorId id = 0; id < model.factor_count(); ++id) {
     const auto scope = model.scope(id);

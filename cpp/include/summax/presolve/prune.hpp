@@ -20,10 +20,9 @@ inline std::optional<Reduction> without_poor_states(const Model& model,
 }
 
 // Merges the ends of each edge for which `holds(edge, is_cut_in_incumbent)`.
-template <class Holds>
 std::optional<Reduction> contracted(const Model& model, const CutGraph& graph,
                                     const Assignment& incumbent, double worth, Budget& budget,
-                                    Holds holds) {
+                                    auto holds) {
   const auto state = [&](Var node) { return node == graph.ground() ? 0 : incumbent[node]; };
   ParityUnionFind sides(graph.ground() + 1);
   for (CutGraph::EdgeId id = 0; id < graph.edge_count(); ++id) {

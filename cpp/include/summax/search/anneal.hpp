@@ -44,8 +44,7 @@ class Annealer {
     const std::vector<double> scores = scores_at(states, positions_at(states));
     std::vector<double> costs{1};
     for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      const auto own =
-          std::span(scores).subspan(model_.first_state(variable), model_.states(variable));
+      const auto own = model_.row(scores, variable);
       double least = kWall;
       for (const double score : own) {
         const double cost = std::abs(own[states[variable]] - score);

@@ -17,7 +17,6 @@ class Backtracker {
       : budget_(budget),
         memory_(budget, model.bytes() + 8 * model.unshared_entries()),
         model_(hardened(model, trivial_bound(model) - cutoff)),
-        domains_(model_, budget),
         cutoff_(cutoff),
         failures_(failures) {
     failures_.resize(model.variable_count(), 1);
@@ -39,9 +38,7 @@ class Backtracker {
 
   // Shows `found` each assignment that reaches the cutoff, and takes the new cutoff from it.
   // Tries the states of `guide` first. False if `work` ran out before the search did.
-  template <class Found>
-  bool run(const Assignment& guide, double work, Found found) {
-    std::vector<Branch> path;
+  bool run(const Assignment& guide, double work, auto found) {
     while (work > 0) {
       budget_.check();
       const std::size_t before = domains_.mark();
@@ -52,31 +49,20 @@ class Backtracker {
       work -= spent;
       const Var variable = alive ? most_urgent() : kNoVar;
       if (variable != kNoVar) {
-        const State state =
-            domains_.has(variable, guide[variable]) ? guide[variable] : first_possible(variable);
-        path.push_back({variable, state, domains_.mark()});
-        domains_.assign(variable, state);
+        const bool guided = domains_.has(variable, guide[variable]);
+        domains_.decide(variable, guided ? guide[variable] : first_possible(variable));
         continue;
       }
       if (alive) cutoff_ = found(assignment());
-      if (path.empty()) return true;
-      const Branch branch = path.back();
-      path.pop_back();
-      failures_[branch.variable] += alive ? 0 : 1;
-      domains_.undo(branch.mark);
-      domains_.remove(branch.variable, branch.state);
+      const Var refuted = domains_.refute();
+      if (refuted == kNoVar) return true;
+      failures_[refuted] += alive ? 0 : 1;
     }
     return false;
   }
 
  private:
   static constexpr double kWorkPerRemoval = 1000;
-
-  struct Branch {
-    Var variable;
-    State state;
-    std::size_t mark;
-  };
 
   static Model hardened(const Model& model, double allowance) {
     return with_changed_tables(model, [&](const Factor& factor, auto table) {
@@ -139,7 +125,7 @@ class Backtracker {
   Budget& budget_;
   Budget::Reservation memory_;
   Model model_;
-  Domains domains_;
+  Domains domains_{model_, budget_};
   double cutoff_;
   std::vector<double>& failures_;
   std::vector<FactorId> soft_;  // the factors whose possible entries differ

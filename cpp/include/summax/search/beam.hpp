@@ -27,8 +27,7 @@ class BeamSearch {
         allowance_(allowance),
         margin_(margin),
         width_(width),
-        budget_(budget),
-        memory_(budget.reserve(0)) {
+        budget_(budget) {
     search();
   }
 
@@ -42,9 +41,8 @@ class BeamSearch {
                                   const Assignment& /*assignment*/) const {
     return choice < 0 ? root_ : children_[choice][nth];
   }
-  template <class Visit>
   void for_each_choice(Var /*variable*/, std::uint64_t key, Assignment& /*assignment*/,
-                       Visit visit) const {
+                       auto visit) const {
     for (std::size_t choice = states_.start(key); choice < states_.start(key + 1); ++choice) {
       visit(states_.items()[choice], static_cast<std::int32_t>(choice));
     }
@@ -286,7 +284,7 @@ class BeamSearch {
   double margin_;
   std::size_t width_;
   Budget& budget_;
-  Budget::Reservation memory_;
+  Budget::Reservation memory_{budget_, 0};
   double choices_ = 0;
   double scratch_bytes_ = 0;
   double least_cut_ = kInfinity;

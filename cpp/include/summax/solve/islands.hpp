@@ -25,14 +25,12 @@ class Islands {
   Islands(const Dual& dual, const Certificate& certificate, Assignment assignment, const Goal& goal,
           std::size_t largest, Budget& budget)
       : dual_(dual),
-        terms_(dual.terms()),
         certificate_(certificate),
         goal_(goal),
         largest_(largest),
         budget_(budget),
         assignment_(std::move(assignment)),
         in_interior_(assignment_.size(), 0),
-        sets_(assignment_.size()),
         owners_(terms_.count(), kNoVar) {
     grow(certificate.not_strict());
   }
@@ -116,8 +114,7 @@ class Islands {
     bool impossible = false;
   };
 
-  template <class Visit>
-  void for_each_term_around(Var variable, Visit visit) const {
+  void for_each_term_around(Var variable, auto visit) const {
     for (const Slot slot : terms_.slots(variable)) {
       visit(slot.term);
       for (const CycleId id : dual_.cycles_through(slot.term)) {
@@ -267,7 +264,7 @@ class Islands {
   static constexpr double kLeastBonus = 1e-6;
 
   const Dual& dual_;
-  const Terms& terms_;
+  const Terms& terms_ = dual_.terms();
   const Certificate& certificate_;
   Goal goal_;
   std::size_t largest_;
@@ -275,7 +272,7 @@ class Islands {
   Assignment assignment_;
   std::vector<std::uint8_t> in_interior_;
   std::vector<Var> interior_;
-  DisjointSets sets_;
+  DisjointSets sets_{assignment_.size()};
   Buffer<Var> owners_;  // by term: an interior variable whose island holds it
   std::map<Var, Island> islands_;
   std::atomic<bool> too_large_{false};

@@ -67,9 +67,8 @@ inline Model with_smaller_penalties(const Model& model, double paid, Budget& bud
 }
 
 // Searches again with the penalties shrunk, and takes that answer if its true score is no worse.
-template <class Solve>
 void search_again(const Model& model, Query query, const Model& centred, double paid,
-                  MarginalMapResult& result, Budget& budget, Solve solve) {
+                  MarginalMapResult& result, Budget& budget, auto solve) {
   within_limits(result.solution.status, [&] {
     const Model guide = with_smaller_penalties(centred, paid, budget);
     const auto memory = budget.reserve(guide.bytes());
@@ -101,9 +100,8 @@ inline double restore(const Reduction& shifted, Solution& solution) {
 
 // Runs `solve(model, budget)`, and if need be an elimination of up to `max_work` entries or a
 // second search. A `max_work` of 0 keeps the method's own answer.
-template <class Solve>
 MarginalMapResult beside_large_entries(const Model& model, Query query, double max_work,
-                                       Budget& budget, Solve solve) {
+                                       Budget& budget, auto solve) {
   constexpr double kBlinding = 1e11;  // from which rounding hides differences that a search needs
   if (!has_large_entries(model) || trivial_bound(model) == kForbidden) return solve(model, budget);
   const Reduction shifted = centred(model, budget);

@@ -60,15 +60,12 @@ inline OptimaResult maximise(const Model& model, const Assignment& start, const 
 // Every optimum, or the best assignment and bound with the reason for stopping.
 inline OptimaResult all_optima(const Model& model, Budget& budget, const TieRule& ties = {}) {
   return with_clear_gap(ties, budget, [&](const TieRule& rule) {
-    return drive<Map>(
-        {model, {true, rule}, Assignment(model.variable_count(), 0), budget, {stages::kMap}});
+    return drive<Map>({model, {true, rule}, zeros_for(model), budget, {stages::kMap}});
   });
 }
 
 inline Solution find_map(const Model& model, Budget& budget, RoundLimit last = kUntilDone) {
-  return drive<Map>(
-             {model, {}, Assignment(model.variable_count(), 0), budget, {stages::kMap, last}})
-      .best;
+  return drive<Map>({model, {}, zeros_for(model), budget, {stages::kMap, last}}).best;
 }
 
 }  // namespace summax

@@ -45,8 +45,7 @@ struct Strategy<marginal::MarginalMap> {
     marginal::Scorer& scorer = work.best().objective().scorer;
     Solution best = work.best().take(status);
     if (!best.assignment.empty() || best.proved()) return {std::move(best), scorer.exact(), {}};
-    best.assignment =
-        work.state<marginal::FirstStart>(Assignment(work.model.variable_count(), 0)).states;
+    best.assignment = work.state<marginal::FirstStart>(zeros_for(work.model)).states;
     best.score = std::min(scorer.hurried_score(best.assignment), best.bound);
     return {std::move(best), false, {}};
   }

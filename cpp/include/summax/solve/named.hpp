@@ -9,7 +9,7 @@ namespace summax {
 
 inline Solution find_map_by_mplp(const Model& model, const MplpOptions& options, Budget& budget) {
   Incumbent best(Map(model), budget);
-  best.offer(Assignment(model.variable_count(), 0));
+  best.offer(zeros_for(model));
   best.at_most({trivial_bound(model)});
   std::int64_t iterations = 0;
   Status status = Status::exact;
@@ -26,7 +26,7 @@ inline OptimaResult maximise_by_elimination(const Model& model, const Goal& goal
     return optima_by_elimination(Map(model, {goal.all, ties}), order, budget);
   });
 } catch (const LimitReached& limit) {
-  return unproved(model, Assignment(model.variable_count(), 0), limit.status);
+  return unproved(model, zeros_for(model), limit.status);
 }
 
 }  // namespace summax

@@ -59,8 +59,7 @@ inline void search_locally(Scorer& scorer, Solution& solution, Budget& budget) {
 }
 
 // Runs `method(scorer, options, budget)`.
-template <class Method>
-MarginalMapResult run_named(Method method, const Model& model, Query query,
+MarginalMapResult run_named(auto method, const Model& model, Query query,
                             const MessageOptions& options, bool local_search, Budget& budget) {
   const auto solve = [&](const Model& given, Budget& own) {
     Scorer scorer(given, query, own);
@@ -100,7 +99,7 @@ inline MarginalMapResult marginal_map_by_elimination(const Model& model, Query q
                                                      Budget& budget) {
   const double max_table = std::max(budget.memory_left() / sizeof(double), 1.0) * 2;
   const Order order = find_order(model, {.last = query, .max_table = max_table}, budget);
-  if (!order.found) throw LimitReached(Status::memory_limit, "no elimination order fits");
+  require_tables(order.cost);
   if (marginal::variables_where(model, query, false).empty()) {
     return {optima_by_elimination(Map(model, {}), order, budget).best, true, {}};
   }

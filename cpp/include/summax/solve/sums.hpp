@@ -2,6 +2,7 @@
 #pragma once
 
 #include "summax/eliminate/exact_sum.hpp"
+#include "summax/model/map_objective.hpp"
 #include "summax/presolve/barren.hpp"
 #include "summax/presolve/idle_axes.hpp"
 #include "summax/solve/driver.hpp"
@@ -10,17 +11,8 @@
 namespace summax {
 
 // One assignment's score is a lower bound on log Z.
-struct LogPartition {
-  const Model& model;
-
-  static bool is_exact() { return true; }
-  static bool wants_one() { return true; }
-  [[nodiscard]] AccurateSum score(const Assignment& states) const {
-    return model.accurate_score(states);
-  }
-  static bool prefers(const AccurateSum& offered, const AccurateSum& held) {
-    return offered.value() > held.value();
-  }
+struct LogPartition : Map {
+  using Map::Map;
   static bool closes(const Solution& best) { return best.bound <= best.score; }
 };
 
@@ -33,7 +25,7 @@ struct Strategy<LogPartition> {
     std::string refusal{};  // why there are none
   };
 
-  static LogPartition objective(Workspace<LogPartition>& work) { return {work.model}; }
+  static LogPartition objective(Workspace<LogPartition>& work) { return LogPartition(work.model); }
   static bool wants_all(const Goal&) { return false; }
   static bool is_exact(const Result&) { return true; }
   static Solution& solution(Result& result) { return result.total; }

@@ -61,20 +61,20 @@ class Workspace {
         course(plan),
         start_(std::move(start)) {}
   Workspace(const Workspace&) = delete;
-  Workspace& operator=(const Workspace&) = delete;
   ~Workspace() { forget_states(); }
 
-  // The one T of this model, such as a view of it or what a stage keeps between rounds.
-  template <class T, class... Arguments>
-  T& state(Arguments&&... arguments) {
-    if (T* made = find<T>()) return *made;
-    auto made = std::make_shared<T>(std::forward<Arguments>(arguments)...);
-    return *static_cast<T*>(states_.emplace_back(typeid(T), std::move(made)).second.get());
+  // The one T of this model, such as a view of it or what a stage keeps between rounds. A tag tells
+  // apart several of one type.
+  template <class T, class Tag = T>
+  T& state(auto&&... arguments) {
+    if (T* made = find<T, Tag>()) return *made;
+    auto made = std::make_shared<T>(std::forward<decltype(arguments)>(arguments)...);
+    return *static_cast<T*>(states_.emplace_back(typeid(Tag*), std::move(made)).second.get());
   }
   // Null until it has been made.
-  template <class T>
+  template <class T, class Tag = T>
   T* find() {
-    const auto found = std::ranges::find(states_, std::type_index(typeid(T)), &Kept::first);
+    const auto found = std::ranges::find(states_, std::type_index(typeid(Tag*)), &Kept::first);
     return found == states_.end() ? nullptr : static_cast<T*>(found->second.get());
   }
   // Last first, since later ones may refer to earlier ones. The incumbent must refer to none.
@@ -137,6 +137,7 @@ class Workspace {
   // Throws LimitReached if the copy leaves no room to find anything, so that the run goes on here.
   Result solve_reduced(const Reduction& reduction, Keeps keeps, Goal wanted,
                        const Assignment& start) {
+    assert(&reduction.source() == &model);
     const auto copy = budget.reserve(reduction.model().bytes());
     Workspace smaller(reduction.model(), std::move(wanted), reduction.project(start), budget,
                       course);

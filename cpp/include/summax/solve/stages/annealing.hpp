@@ -6,16 +6,12 @@
 
 namespace summax::stages {
 
-struct AnnealingState {
-  bool gained = true;
-};
-
 inline void annealing(Workspace<Map>& work, const Round& round) {
   constexpr double kSweepsToStart = 8;
   if (round.last == 0 || work.model.variable_count() == 0 || work.best().maximal()) return;
   Annealer& annealer = work.state<Annealer>(terms_of(work), work.budget);
   // Near a proof the bound matters most, and far from one the assignment does.
-  bool& gained = work.state<AnnealingState>().gained;
+  bool& gained = work.state<bool, struct Gained>(true);
   const double allowed = round.work / (gained || !is_near_proof(work.best(), work.budget) ? 1 : 4);
   const double sweeps = std::min(work.budget[tuning::kAnnealingShare] * allowed,
                                  work.budget[tuning::kLongestAnnealing]) /

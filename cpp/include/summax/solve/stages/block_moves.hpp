@@ -24,14 +24,10 @@ inline void settle_best(Work& work, BlockSearch& blocks) {
 
 inline void first_blocks(Work& work, const Round&) { settle_best(work, small_blocks(work)); }
 
-struct LargeBlocks : BlockSearch {
-  using BlockSearch::BlockSearch;
-};
-
 inline void large_blocks(Work& work, const Round& round) {
   const double small = work.budget[tuning::kSmallBlock];
-  auto& blocks =
-      work.state<LargeBlocks>(scorer_of(work), small, Random(work.budget.seed(), 2), work.budget);
+  auto& blocks = work.state<BlockSearch, struct Large>(scorer_of(work), small,
+                                                       Random(work.budget.seed(), 2), work.budget);
   const double aim = std::min(8 * round.work / scorer_of(work).variables().size(),
                               work.budget[tuning::kLargestBlock]);
   blocks.aim_at(std::max(aim, small));

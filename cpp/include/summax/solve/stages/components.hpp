@@ -12,10 +12,7 @@ class Components {
  public:
   // `pieces` are the connected components of the variables that have a choice.
   Components(Workspace<Map>& work, const Lists<Var>& pieces)
-      : model_(work.model),
-        budget_(work.budget),
-        known_(work.known_optimum()),
-        memory_(budget_, 0) {
+      : model_(work.model), budget_(work.budget), known_(work.known_optimum()) {
     std::vector<Var> loose;
     for (std::size_t piece = 0; piece < pieces.size(); ++piece) {
       if (pieces[piece].size() == 1) {
@@ -135,7 +132,7 @@ class Components {
   const Model& model_;
   Budget& budget_;
   const Assignment& known_;
-  Budget::Reservation memory_;
+  Budget::Reservation memory_{budget_, 0};
   std::vector<Part> parts_;  // largest first
   AccurateSum constant_;
 };

@@ -31,11 +31,9 @@ inline void elimination(Work& work, const Round&) {
   eliminate_if_cheap(work, work.budget[tuning::kCheapTable]);
 }
 
-struct Simplified {};
-
 inline void simplification(Work& work, const Round& round) {
-  if (work.find<Simplified>() != nullptr || !affords_simplifying(work, round)) return;
-  work.state<Simplified>();
+  bool& tried = work.state<bool, struct Tried>();
+  if (!affords_simplifying(work, round) || std::exchange(tried, true)) return;
   Problem simple = simplify(work.model, work.goal.query, work.budget);
   Question question{std::move(simple.query), work.goal.gives_up, true};
   const Reduction reduction(work.model, std::move(simple.model));

@@ -49,7 +49,7 @@ inline void decode_first_start(Work& work, const Round&) {
 }
 
 inline void score_first_start(Work& work, const Round&) {
-  merge(work, work.state<FirstStart>(Assignment(work.model.variable_count(), 0)).states);
+  merge(work, work.state<FirstStart>(zeros_for(work.model)).states);
   // With no choice to make, an estimate is all that there is to find.
   if (scorer_of(work).variables().empty() && !work.finished()) return work.stop(Status::stalled);
   if (!scorer_of(work).exact()) start_from(work, Rule::mixed_product, false);
@@ -59,22 +59,17 @@ inline bool affords_more_starts(const Work& work, const Round& round) {
   return round.affords(work.budget[tuning::kWorkPerFactor] * work.model.factor_count());
 }
 
-struct MoreStarts {};
-
 // On a large model, early rounds do better to improve one start than to make more.
 inline void more_starts(Work& work, const Round& round) {
   const bool improvable = scorer_of(work).exact() && work.best().solution().possible();
-  if (work.find<MoreStarts>() != nullptr || (improvable && !affords_more_starts(work, round)))
-    return;
-  work.state<MoreStarts>();
+  if (improvable && !affords_more_starts(work, round)) return;
+  if (std::exchange(work.state<bool, struct Started>(), true)) return;
   start_from(work, Rule::hybrid, false);
   start_from(work, Rule::hybrid, true);
   start_from(work, Rule::sum_product, false);
 }
 
-struct NextMap {
-  double work = 0;
-};
+struct NextMapWork;
 
 // MAP starts afresh each time, so a turn waits until it has far more work than the last.
 // The last turn has no limit.
@@ -83,7 +78,7 @@ void map_start(Work& work, const Round& round) {
   const double share = kLast ? kInfinity : work.budget[tuning::kMapShare];
   const bool sums = !variables_where(work.model, work.goal.query, false).empty();
   const double allowed = share * round.work * (sums ? 1 : 8);
-  double& next = work.state<NextMap>().work;
+  double& next = work.state<double, NextMapWork>();
   if (allowed <= next) return;
   RoundLimit last = allowed < kInfinity ? 0 : kUntilDone;
   while (work_of_round(last, work.budget) < std::min(allowed, work.budget[tuning::kLargestWork]))
