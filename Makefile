@@ -1,7 +1,8 @@
-# Every target sets itself up in .venv, given Python 3.11 or later and a C++20 compiler.
+# Every target sets itself up in .venv, given Python 3.14 or later and a C++20 compiler.
 # DATA names a folder of public models, for the checks and races that use them.
 # ONLY picks the C++ tests whose names hold it.
-PYTHON ?= python3
+# PyMatching and pgmpy, which the tests use, have no release for Python 3.15 yet.
+PYTHON ?= $(firstword $(shell command -v python$(file < .python-version)) python3)
 DATA ?=
 ONLY ?=
 
@@ -36,11 +37,11 @@ test-cpp test-threads: .venv/tools
 	.venv/bin/cmake --build build/$@
 	build/$@/cpp/tests/summax_tests_* $(ONLY)
 
-# The built package beside the oldest libraries that it declares. pgmpy 1.0 would bring PyTorch.
+# The built package beside the oldest libraries that it declares, and on many threads.
 test-oldest: .venv/summax .venv-oldest/ready
 	mkdir -p build/oldest
 	ln -sfn $(site)/summax build/oldest/summax
-	PYTHONPATH=$(CURDIR)/build/oldest .venv-oldest/bin/python -m pytest -q -k "not pgmpy and not dask"
+	OMP_NUM_THREADS=24 PYTHONPATH=$(CURDIR)/build/oldest .venv-oldest/bin/python -m pytest -q -k "not dask"
 
 test-install: .venv/tools
 	$(configure) -B build/headers
@@ -90,11 +91,11 @@ clean:
 .venv-oldest/ready: pyproject.toml
 	$(PYTHON) -m venv --clear .venv-oldest
 	.venv-oldest/bin/pip install --quiet --disable-pip-version-check pytest hypothesis pandas \
-	  $$(sed -n '/^dependencies/,/^test/p' $< | grep -o '[a-z]*>=[0-9.]*' | grep -v pgmpy | tr '>' '=')
+	  $$(sed -n '/^dependencies/,/^test/p' $< | grep -o '[a-z]*>=[0-9.]*' | tr '>' '=')
 	touch $@
 
-# PGMax needs older versions of JAX and numpy than the other peers.
+# PGMax needs Numba, which holds numpy back.
 .venv-pgmax/ready:
 	$(PYTHON) -m venv .venv-pgmax
-	.venv-pgmax/bin/pip install --quiet pgmax==0.6.1 jax==0.4.30 jaxlib==0.4.30 numpy==1.26.4
+	.venv-pgmax/bin/pip install --quiet pgmax
 	touch $@

@@ -3,12 +3,10 @@
 import multiprocessing
 import resource
 from collections.abc import Callable
-from typing import Any, TypeVar
-
-Result = TypeVar("Result")
+from typing import Any
 
 
-def isolated(task: Callable[..., Result], *arguments: Any, seconds: float) -> Result | None:
+def isolated[Result](task: Callable[..., Result], *arguments: Any, seconds: float) -> Result | None:
     """None if the task is still running after `seconds`."""
     with multiprocessing.get_context("spawn").Pool(1) as pool:
         try:

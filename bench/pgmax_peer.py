@@ -8,11 +8,13 @@ import time
 from typing import Any
 
 import jax
+import jax.extend.backend
 import numpy as np
 from pgmax import fgraph, fgroup, infer, vgroup
 
 
 def main(source: str, sweeps: int, target: str) -> None:
+    jax.lib.xla_bridge = jax.extend.backend  # where PGMax still looks for it
     model = np.load(source)
     edges, tables = model["edges"], model["tables"]
     variables = vgroup.NDVarArray(num_states=tables.shape[-1], shape=(int(edges.max()) + 1,))

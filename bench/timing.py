@@ -2,12 +2,9 @@
 
 import time
 from collections.abc import Callable
-from typing import TypeVar
-
-Result = TypeVar("Result")
 
 
-def fastest(task: Callable[[], Result], *, within: float = 0.5) -> tuple[float, Result]:
+def fastest[Result](task: Callable[[], Result], *, within: float = 0.5) -> tuple[float, Result]:
     """The least seconds of up to five runs, and the result. Repeats stop after `within` seconds."""
     times: list[float] = []
     while True:

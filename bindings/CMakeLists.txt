@@ -1,5 +1,5 @@
-find_package(Python 3.11 REQUIRED COMPONENTS Interpreter Development.Module)
-find_package(pybind11 3 CONFIG REQUIRED)
+find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module)
+find_package(pybind11 3.1 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 foreach(instruction_set IN LISTS summax_instruction_sets)

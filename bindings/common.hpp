@@ -9,9 +9,10 @@
 #include <span>
 #include <string_view>
 
-#include "gil.hpp"
-
 namespace summax::bindings {
+
+namespace py = pybind11;
+using WithoutGil = py::call_guard<py::gil_scoped_release>;
 
 using namespace py::literals;
 

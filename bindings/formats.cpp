@@ -11,7 +11,7 @@ namespace {
 // The graph, each variable's position by name, and each variable's state positions by name.
 py::tuple read_named(std::string_view text, Budget& budget) {
   NamedModel named = [&] {
-    const ReleasedGil release;
+    const py::gil_scoped_release release;
     return read_bif(text, budget);
   }();
   const py::dict variables;
@@ -28,11 +28,11 @@ py::tuple read_named(std::string_view text, Budget& budget) {
 }
 
 void write_pieces(const Model& model, bool logs, const py::function& write) {
-  const ReleasedGil release;
+  const py::gil_scoped_release release;
   write_uai(model, logs, [&](std::string_view piece) {
-    const HeldGil gil;
+    const py::gil_scoped_acquire gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-    call_back(write, py::bytes(piece));
+    write(py::bytes(piece));
   });
 }
 

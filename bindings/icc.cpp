@@ -17,25 +17,25 @@ class CallbackSchedule : public icc::Schedule {
   explicit CallbackSchedule(py::object start) : start_(std::move(start)) {}
 
   icc::Round first(const icc::Component& component) override {
-    const HeldGil gil;
+    const py::gil_scoped_acquire gil;
     py::list neighbours;
     for (Var variable = 0; variable < component.size(); ++variable) {
       py::list others;
       for (const Var other : component.neighbours[variable]) others.append(other);
       neighbours.append(others);
     }
-    advance_ = call_back(start_, to_numpy(component.originals), neighbours);
+    advance_ = start_(to_numpy(component.originals), neighbours);
     return next(component, {});
   }
 
   icc::Round next(const icc::Component& /*component*/,
                   std::span<const icc::Table> tables) override {
     using Positions = std::optional<std::vector<icc::TableId>>;
-    const HeldGil gil;
+    const py::gil_scoped_acquire gil;
     py::list sizes;
     for (const icc::Table& table : tables) sizes.append(table.size());
     icc::Round round;
-    for (const py::handle window : call_back(advance_, sizes)) {
+    for (const py::handle window : advance_(sizes)) {
       auto [variables, previous, links] =
           window.cast<std::tuple<std::vector<Var>, Positions, Positions>>();
       round.push_back({std::move(variables), std::move(previous), std::move(links)});
@@ -52,7 +52,7 @@ py::tuple solve(const Model& model, icc::Schedule& schedule, Budget& budget,
                 std::optional<double> tie_tolerance) {
   icc::Result result;
   {
-    const ReleasedGil release;
+    const py::gil_scoped_release release;
     result = icc::solve(model, schedule, budget, {tie_tolerance});
   }
   py::list steps;

@@ -71,7 +71,7 @@ def chain_losses(share: float, rng: np.random.Generator) -> ArrayLike:
         searched = PLAIN[name].get("local_search", False)
         own = answer.marginals if searched or answer.beliefs is None else answer.beliefs
         losses.append([wrong.any(), wrong.mean(), divergence(own, best.marginals)])
-    return np.transpose(losses)
+    return np.array(losses, float).T
 
 
 def shortfalls(answers: Answers) -> NDArray[np.float64]:

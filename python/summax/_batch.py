@@ -6,7 +6,7 @@ import math
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from concurrent.futures import CancelledError, Executor, Future, ThreadPoolExecutor, as_completed
-from typing import Any, TypeVar
+from typing import Any
 
 from ._core.base import Budget
 from ._frames import frame_rows, is_frame, is_series
@@ -15,8 +15,6 @@ from ._memory import default_memory_limit
 from ._model import Model
 from ._progress import new_bar
 from ._types import Evidence
-
-Reply = TypeVar("Reply")
 
 
 def _is_one_set(evidence: Any) -> bool:
@@ -62,7 +60,7 @@ def _local_executor(count: int, options: dict[str, Any], cleanup: contextlib.Exi
     return executor
 
 
-def _submit(executor: Executor, task: Callable[[], Reply]) -> Future[Reply]:
+def _submit[Reply](executor: Executor, task: Callable[[], Reply]) -> Future[Reply]:
     try:
         return executor.submit(task)
     except Exception as error:  # a pool that has lost a process refuses all further work
@@ -71,14 +69,14 @@ def _submit(executor: Executor, task: Callable[[], Reply]) -> Future[Reply]:
         return failed
 
 
-def _outcome(future: Future[Reply]) -> Reply | Exception:
+def _outcome[Reply](future: Future[Reply]) -> Reply | Exception:
     try:
         return future.result()
     except Exception as error:
         return error
 
 
-def solve_many(
+def solve_many[Reply](
     question: Callable[..., Reply],
     models: Model | Iterable[Model],
     evidence: Evidence | Iterable[Evidence | None] | None = None,

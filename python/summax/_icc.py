@@ -45,7 +45,7 @@ class Schedule(ABC):
     @abstractmethod
     def rounds(
         self, neighbours: Mapping[Name, tuple[Name, ...]]
-    ) -> Iterable[Iterable["Schedule.Window | Iterable[Name]"]]:
+    ) -> Iterable[Iterable[Schedule.Window | Iterable[Name]]]:
         """Yields rounds of windows, until a window holds every variable of `neighbours`.
 
         It is called once for each connected component that the evidence leaves, and the model's

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from numbers import Integral, Real
-from typing import Any, Generic, TypedDict, TypeVar
+from typing import Any, TypedDict
 
 import numpy as np
 
@@ -19,9 +19,6 @@ from ._parameters import override
 from ._snapshot import Snapshot
 from ._statistics import Statistics
 from ._types import Evidence, IntArray, ProgressCallback, is_boolean
-
-Result = TypeVar("Result")
-Reply = TypeVar("Reply")
 
 MAX_THREADS = 1024
 
@@ -65,7 +62,7 @@ _RANGES: dict[str, tuple[type, float, float | None]] = {
 
 
 @dataclass(frozen=True)
-class Method(Generic[Result]):
+class Method[Result]:
     """`solve(job, **options)` gets those of its own `options` that the caller gave."""
 
     solve: Callable[..., Result]
@@ -154,7 +151,7 @@ def interruptible(seed: int = 0) -> Iterator[Budget]:
             raise failures.pop() from None
 
 
-def ask(
+def ask[Result, Reply](
     model: Model,
     methods: Mapping[str, Method[Result]],
     method: str,

@@ -51,7 +51,7 @@ class Names:
         bulk: Iterable[Name] = axes[0] if len(axes) == 1 else itertools.product(*axes)
         return (*bulk, *self.added)
 
-    def copy(self) -> "Names":
+    def copy(self) -> Names:
         return Names(self.bulk_shape, dict(self.added), dict(self.state_positions))
 
     def require_new(self, name: Name, states: Sequence[Name] | None) -> None:
@@ -79,7 +79,7 @@ class Names:
             return numbered(name, self.bulk_shape[0])
         if not isinstance(name, tuple) or len(name) != 2:
             return None
-        row, column = map(numbered, name, self.bulk_shape)
+        row, column = map(numbered, name, self.bulk_shape, strict=True)
         return None if row is None or column is None else row * self.bulk_shape[1] + column
 
     def position(self, name: Name) -> int:

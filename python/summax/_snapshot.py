@@ -79,7 +79,7 @@ class Snapshot:
             named = self.observed(given)
         except ValueError:
             return None
-        places = list(map(numbered, given, self.sizes))
+        places = list(map(numbered, given, self.sizes, strict=True))
         if None not in places and places != named.tolist():
             raise ValueError(
                 "the Series' values may be states' positions or names, which differ in this model; "

@@ -1,20 +1,20 @@
 """Types that the whole package shares."""
 
 from collections.abc import Callable, Hashable, Mapping, Sequence
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
-IntArray: TypeAlias = np.ndarray[Any, np.dtype[np.int32]]
-FloatArray: TypeAlias = np.ndarray[Any, np.dtype[np.float64]]
-BoolArray: TypeAlias = np.ndarray[Any, np.dtype[np.bool_]]
+type IntArray = np.ndarray[Any, np.dtype[np.int32]]
+type FloatArray = np.ndarray[Any, np.dtype[np.float64]]
+type BoolArray = np.ndarray[Any, np.dtype[np.bool_]]
 
-Name: TypeAlias = Hashable
-Kind: TypeAlias = Literal["probability", "log", "energy"]
+type Name = Hashable
+type Kind = Literal["probability", "log", "energy"]
 # Mapping is invariant in its key, so Mapping[Name, Name] would refuse a dict[str, str].
-Evidence: TypeAlias = Mapping[Any, Name]
-Periodic: TypeAlias = bool | Sequence[bool]
-ProgressCallback: TypeAlias = Callable[[float, float, float], object]
+type Evidence = Mapping[Any, Name]
+type Periodic = bool | Sequence[bool]
+type ProgressCallback = Callable[[float, float, float], object]
 
 
 def is_boolean(value: object) -> bool:

@@ -2,13 +2,10 @@
 
 from collections.abc import Callable, Iterable
 from pathlib import Path
-from typing import TypeVar
 
 import summax
 
 from .._types import Name
-
-Item = TypeVar("Item")
 
 
 def _spellings(text: str) -> list[Name]:
@@ -39,7 +36,7 @@ def _observation(model: summax.Model, text: str) -> tuple[Name, Name]:
     raise ValueError(f"variable {variable!r} has no state {state!r}; its states are {listed}")
 
 
-def _items(
+def _items[Item](
     text: str, by_name: Callable[[str], Item], from_file: Callable[[str], Iterable[Item]]
 ) -> list[Item]:
     """Tries `text` as one item, as a list with commas, and then as a file's name."""

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -10,7 +10,7 @@ import summax
 
 from .._statistics import StageStatistics
 
-Fields: TypeAlias = dict[str, Any]
+type Fields = dict[str, Any]
 
 _COMMON = ("status", "method", "seconds", "iterations")
 _BEST = ("log_score", "energy", "upper_bound", "optimal", "assignment", "states")
@@ -73,7 +73,8 @@ def digits(count: int) -> str:
 def _plain(value: Any) -> Any:
     """JSON has no infinities, so they become strings that Python and JavaScript both convert."""
     if isinstance(value, np.ndarray | np.generic):
-        return value.tolist() if np.isfinite(value).all() else _plain(value.tolist())
+        finite = np.isfinite(np.asarray(value)).all()
+        return value.tolist() if finite else _plain(value.tolist())
     if isinstance(value, StageStatistics):
         return value._asdict()
     if isinstance(value, Mapping):
