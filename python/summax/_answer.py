@@ -95,9 +95,8 @@ class MapAnswer(Answer):
     def probability(self) -> float:
         """The probability given the evidence. Raises LimitReached where log Z is out of reach."""
         total = whole_sum(Model._holding(self._snapshot), self._evidence())
-        if (
-            total.status is not Status.exact
-        ):  # it takes rounded rows to sum to 1, and the score does not
+        # An inexact sum takes rounded rows to sum to 1, and the score does not.
+        if total.status is not Status.exact:
             raise LimitReached(
                 "the exact sum of the tables as written is out of reach", "memory_limit"
             )

@@ -101,9 +101,7 @@ class JunctionTree {
     double most = 0;
     double all = 0;
     for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      double own = 0;
-      for (const FactorId id : tree_.factors(variable))
-        own += entry_count(model_, model_.scope(id));
+      const double own = model_.entries_in(tree_.factors(variable));
       most = std::max(most, own);
       all += own;
     }
@@ -152,9 +150,7 @@ class JunctionTree {
 
   // Copies the logs of the bucket's factors, each less its largest, which goes to `scale`.
   Range load_factors(Var variable, AccurateSum& scale) {
-    std::size_t size = 0;
-    for (const FactorId id : tree_.factors(variable)) size += model_.table_size(model_.scope(id));
-    inputs_.reset(size);
+    inputs_.reset(model_.entries_in(tree_.factors(variable)));
     Range product;
     for (const FactorId id : tree_.factors(variable)) {
       const std::span<double> copy = inputs_.add_copy(model_.factor(id));

@@ -73,10 +73,10 @@ class IncrementalSum {
       starts_.push_back(starts_.back() + size);
       stale_.insert(stale_.end(), step);
     }
-    std::size_t most = 0;
+    double most = 0;
     for (Var each = 0; each < model.variable_count(); ++each)
-      most = std::max(most, room_for_slices(each));
-    reservation_.grow(sizeof(double) * static_cast<double>(most));
+      most = std::max(most, shape_.entries_in(factors_[each]));
+    reservation_.grow(sizeof(double) * most);
     inputs_.reset(most);
     entries_.resize(starts_.back());
     is_stale_.assign(model.variable_count(), 1);
@@ -194,14 +194,8 @@ class IncrementalSum {
     return true;
   }
 
-  [[nodiscard]] std::size_t room_for_slices(Var variable) const {
-    std::size_t room = 0;
-    for (const FactorId id : factors_[variable]) room += shape_.table_size(shape_.scope(id));
-    return room;
-  }
-
   void gather_inputs(Var variable, Budget& budget) {
-    inputs_.reset(room_for_slices(variable));
+    inputs_.reset(shape_.entries_in(factors_[variable]));
     inputs_.add_messages(tree_, tree_.position(variable), tables());
     Pacer pace(&budget);
     for (const FactorId id : factors_[variable]) {

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdint>
+#include <ranges>
 #include <span>
 #include <stdexcept>
 #include <string>
@@ -148,11 +149,14 @@ class Model {
                                sizeof(Record) * records_.size() +
                                sizeof(Var) * (scopes_.size() + first_state_.size()));
   }
+  [[nodiscard]] double entries_in(const auto& factors) const {
+    double entries = 0;
+    for (const FactorId id : factors) entries += table_size(scope(id));
+    return entries;
+  }
   // The entries that a pass over every factor reads, and the bytes of a copy that shares no table.
   [[nodiscard]] double unshared_entries() const {
-    double entries = 0;
-    for (FactorId id = 0; id < factor_count(); ++id) entries += table_size(scope(id));
-    return entries;
+    return entries_in(std::views::iota(0, factor_count()));
   }
   [[nodiscard]] double unshared_bytes() const {
     return bytes() + sizeof(double) * (unshared_entries() - stored_entries());

@@ -41,8 +41,7 @@ inline OptimaResult unproved(const Model& model, Assignment assignment, Status s
   const double score = model.score(assignment);
   const double bound = trivial_bound(model);
   if (bound == kForbidden) return infeasible();
-  Solution best{std::move(assignment), score, std::max(bound, score), status};
-  return {std::move(best), {}};
+  return {{std::move(assignment), score, std::max(bound, score), status}, {}};
 }
 
 // The result for a set that is known to be that of the optima.

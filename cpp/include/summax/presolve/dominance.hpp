@@ -42,9 +42,7 @@ class Dominance {
   // The state whose worst case is best.
   State safest(Var variable) {
     sum_of_maxima(variable, [](const auto& entry, State state) { return -entry(state); });
-    const auto safest =
-        std::ranges::min_element(living_, {}, [&](State state) { return totals_[state]; });
-    return *safest;
+    return std::ranges::min(living_, {}, [&](State state) { return totals_[state]; });
   }
 
   // For each living state, sums over the variable's factors the largest `value` that the other

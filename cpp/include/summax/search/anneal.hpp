@@ -15,9 +15,7 @@ class Annealer {
  public:
   // A dual before any update is just the scaled tables, with soft walls for forbidden entries.
   Annealer(const Terms& terms, Budget& budget) : model_(terms.model()), tables_(terms, budget) {
-    const auto stride = [&](Term term, std::size_t axis) {
-      return static_cast<std::int32_t>(Fibres(model_, terms.scope(term), axis).stride);
-    };
+    const auto stride = [&](Slot slot) { return static_cast<int>(terms.fibres(slot).stride); };
     double updates = 0;
     for (Var variable = 0; variable < model_.variable_count(); ++variable) {
       for (const Slot slot : terms.slots(variable)) {
@@ -25,8 +23,8 @@ class Annealer {
         bool first = true;
         for (std::int32_t axis = 0; axis < std::ssize(scope); ++axis) {
           if (axis == slot.axis) continue;
-          influences_.push({tables_.belief(slot.term), slot.term, stride(slot.term, slot.axis),
-                            scope[axis], stride(slot.term, axis), std::exchange(first, false)});
+          influences_.push({tables_.belief(slot.term), slot.term, stride(slot), scope[axis],
+                            stride({slot.term, axis}), std::exchange(first, false)});
           updates += 3 + model_.states(scope[axis]);
         }
       }
