@@ -15,7 +15,7 @@ std::unique_ptr<Budget> make_budget(double seconds, double bytes, int threads, s
                                     const py::object& progress, const py::list& failures) {
   return std::make_unique<Budget>(Limits{seconds, bytes, threads, seed},
                                   [progress, failures](const TracePoint& point) {
-                                    const py::gil_scoped_acquire gil;
+                                    const HeldGil gil;
                                     try {
                                       if (PyErr_CheckSignals() != 0) throw py::error_already_set();
                                       if (!progress.is_none())

@@ -9,10 +9,9 @@
 #include <span>
 #include <string_view>
 
-namespace summax::bindings {
+#include "gil.hpp"
 
-namespace py = pybind11;
-using WithoutGil = py::call_guard<py::gil_scoped_release>;
+namespace summax::bindings {
 
 using namespace py::literals;
 

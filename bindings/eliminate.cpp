@@ -19,7 +19,7 @@ void bind_eliminate(py::module_& module) {
                              const Array<Var>& hint, double accepted_work, double max_work,
                              Budget& budget) {
     const SumOptions options{{marginals, view(wanted)}, max_work, {view(hint), accepted_work}};
-    const py::gil_scoped_release release;
+    const ReleasedGil release;
     return exact_sum(model, options, budget);
   });
 }

@@ -11,7 +11,7 @@ namespace {
 // The graph, each variable's position by name, and each variable's state positions by name.
 py::tuple read_named(std::string_view text, Budget& budget) {
   NamedModel named = [&] {
-    const py::gil_scoped_release release;
+    const ReleasedGil release;
     return read_bif(text, budget);
   }();
   const py::dict variables;
@@ -28,9 +28,9 @@ py::tuple read_named(std::string_view text, Budget& budget) {
 }
 
 void write_pieces(const Model& model, bool logs, const py::function& write) {
-  const py::gil_scoped_release release;
+  const ReleasedGil release;
   write_uai(model, logs, [&](std::string_view piece) {
-    const py::gil_scoped_acquire gil;
+    const HeldGil gil;
     if (PyErr_CheckSignals() != 0) throw py::error_already_set();
     write(py::bytes(piece));
   });

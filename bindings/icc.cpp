@@ -17,7 +17,7 @@ class CallbackSchedule : public icc::Schedule {
   explicit CallbackSchedule(py::object start) : start_(std::move(start)) {}
 
   icc::Round first(const icc::Component& component) override {
-    const py::gil_scoped_acquire gil;
+    const HeldGil gil;
     py::list neighbours;
     for (Var variable = 0; variable < component.size(); ++variable) {
       py::list others;
@@ -31,7 +31,7 @@ class CallbackSchedule : public icc::Schedule {
   icc::Round next(const icc::Component& /*component*/,
                   std::span<const icc::Table> tables) override {
     using Positions = std::optional<std::vector<icc::TableId>>;
-    const py::gil_scoped_acquire gil;
+    const HeldGil gil;
     py::list sizes;
     for (const icc::Table& table : tables) sizes.append(table.size());
     icc::Round round;
@@ -52,7 +52,7 @@ py::tuple solve(const Model& model, icc::Schedule& schedule, Budget& budget,
                 std::optional<double> tie_tolerance) {
   icc::Result result;
   {
-    const py::gil_scoped_release release;
+    const ReleasedGil release;
     result = icc::solve(model, schedule, budget, {tie_tolerance});
   }
   py::list steps;

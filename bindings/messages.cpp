@@ -12,7 +12,7 @@ MessageResult run(const Model& model, const Array<std::uint8_t>& maximised,
   if (maximised.size() != 0 && maximised.size() != model.variable_count()) {
     throw py::value_error("maximised needs one flag for each variable");
   }
-  const py::gil_scoped_release release;
+  const ReleasedGil release;
   return pass_messages(model, view(maximised), options, budget);
 }
 

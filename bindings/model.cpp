@@ -89,7 +89,7 @@ void bind_model(py::module_& module) {
       .def("score", [](const Model& model,
                        const Array<State>& assignment) { return model.score(view(assignment)); })
       .def("observe", [](const Model& model, const Array<State>& evidence, Budget& budget) {
-        const py::gil_scoped_release release;
+        const ReleasedGil release;
         Model observed = observe(model, view(evidence), &budget);
         budget.take(observed.bytes());
         return observed;

@@ -9,7 +9,7 @@ namespace {
 
 py::object exact_count(const DecisionGraph& graph, Budget& budget) {
   const Natural total = [&] {
-    const py::gil_scoped_release release;
+    const ReleasedGil release;
     return count(graph, budget);
   }();
   const auto bytes = std::as_bytes(total.limbs());
@@ -22,7 +22,7 @@ py::array_t<State> sample(const DecisionGraph& graph, std::size_t draws, std::si
                           Budget& budget) {
   py::array_t<State> samples({draws, variables});
   State* states = samples.mutable_data();
-  const py::gil_scoped_release release;
+  const ReleasedGil release;
   const Sampler sampler(graph);
   const std::size_t chunk = 1 + (std::size_t{1} << 16) / (variables + 1);
   parallel_chunks(budget, draws, chunk, [&](std::size_t begin, std::size_t end) {

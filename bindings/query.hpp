@@ -13,7 +13,7 @@ auto with_query(MarginalMapResult (*solve)(const Model&, Query, Options...)) {
     if (query.size() != model.variable_count()) {
       throw py::value_error("the query needs one flag for each variable");
     }
-    const py::gil_scoped_release release;
+    const ReleasedGil release;
     return solve(model, view(query), options...);
   };
 }

@@ -24,7 +24,9 @@ def run(program):
 @pytest.mark.parametrize("progress", ["None", "lambda *_: time.sleep(0.01)"])
 def test_exit_while_daemon_threads_solve(progress):
     run(f"""
-import summax
+import ctypes, summax
+libc = ctypes.CDLL(None)
+libc["__cxa_atexit"](libc.usleep, ctypes.c_void_p(300_000), None)  # after Python itself has ended
 edges = np.transpose(np.triu_indices(100, 1))
 hard = summax.Model.pairwise(None, edges, rng.normal(size=(len(edges), 3, 3)), "log")
 def solve_for_ever(seconds):

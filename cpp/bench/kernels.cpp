@@ -40,7 +40,7 @@ void time_kernels(const std::string& name, const Model& model, const Limits& lim
                 seconds * scale, streaming * scale, seconds / streaming);
   };
 
-  const Traversal walk(graph, [](LinkId) { return true; });
+  const Traversal walk(graph);
   std::vector<std::uint8_t> maximised(model.variable_count());
   Random random(0);
   for (std::uint8_t& flag : maximised) flag = random.below(2);

@@ -100,7 +100,7 @@ OptimaResult by_beam(const Model& model, const Goal& goal, Budget& budget) {
     Buckets buckets(model, order, {.max_table = model.variable_count() < 9 ? 4.0 : 100.0});
     buckets.run(budget);
     for (std::size_t width = 1; width < 1000000 && !work.finished(); width *= 4) {
-      stages::search_by_beam(work, model, order, buckets, width);
+      stages::search_by_beam(work, model, order, BucketPlan(model, order), buckets, width);
     }
   });
 }

@@ -50,8 +50,7 @@ void check_flood(const Model& model, Rule rule, bool reweighted) {
   fast.randomise(random, 1, budget);
   const Buffer<double> messages = fast.messages;
   const Buffer<double> beliefs = fast.beliefs;
-  auto synchronous = SynchronousSchedule::make(fast, Traversal(graph, [](LinkId) { return true; }),
-                                               senders, 1, budget);
+  auto synchronous = SynchronousSchedule::make(fast, Traversal(graph), senders, 1, budget);
   if (!synchronous) throw std::runtime_error("the model was not flooded");
   synchronous->load();
   synchronous->sweep(senders, {});

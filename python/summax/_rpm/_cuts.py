@@ -88,7 +88,7 @@ class GridGraph:
     def fuse(self, costs: Costs, labels: BoolArray, proposal: BoolArray) -> BoolArray:
         """Takes from `proposal` each connected patch of differences that costs nothing more."""
         patches, count = ndimage.label(labels != proposal)
-        nodes = np.append(patches, 0)
+        nodes = np.append(patches, np.int64(0))
         first, second = nodes[self.first], nodes[self.second]
         rim = np.flatnonzero(first != second)
         changes = np.zeros(count + 1, np.int64)

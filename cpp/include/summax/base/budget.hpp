@@ -6,7 +6,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cassert>
 #include <chrono>
 #include <cmath>
 #include <cstdint>
@@ -118,14 +117,14 @@ class Budget {
     if (!expired()) return step(*this);
     Budget grace(
         {kGraceSeconds, memory_left(), limits_.threads, limits_.seed, {}, limits_.parameters});
-    grace.statistics_ = statistics_;
+    grace.reporter_ = reporter_;
     return step(grace);
   }
 
   // Passes what is recorded here on to the parent, whose model adds these amounts.
   void relay(double value, double bound) { rest_ = {0, value, bound}; }
   // Lists this part's stages among the caller's own.
-  void report_stages() { statistics_ = parent_->statistics_; }
+  void report_stages() { reporter_ = parent_->reporter_; }
 
   double operator[](const Parameter& parameter) const { return limits_.parameters[parameter]; }
   Parameters& parameters() { return limits_.parameters; }
@@ -192,16 +191,17 @@ class Budget {
   }
   // A stage is listed once it has spent work or changed the trace.
   void begin_stage(std::string_view name) {
-    if (statistics_ != nullptr) stage_ = {totals(name), trace_.size()};
+    if (reporter_ != nullptr) stage_ = {totals(name), trace_.size()};
   }
   void end_stage(const Solution& last = {}) {
-    if (stage_ && (work_ > stage_->first.work || trace_.size() > stage_->second))
-      statistics_->add(stage_->first, totals({}, last));
+    if (stage_ && (work_ > stage_->first.work || trace_.size() > stage_->second)) {
+      const std::scoped_lock lock(reporter_->trace_mutex_);
+      add_call(reporter_->statistics_, stage_->first, totals({}, last));
+    }
     stage_.reset();
   }
-  [[nodiscard]] const std::vector<StageCounts>& statistics() const {
-    return own_statistics_.rows();
-  }
+  // In the order in which the stages first ran. Read it once the run has ended.
+  [[nodiscard]] const std::vector<StageCounts>& statistics() const { return statistics_; }
 
   std::optional<KnownOptimum> known;
 
@@ -213,7 +213,7 @@ class Budget {
       : limits_(parent.limits_),
         parent_(&parent),
         used_(used != nullptr ? *used : own_used_),
-        statistics_(nullptr) {
+        reporter_(nullptr) {
     limits_.bytes = bytes;
   }
 
@@ -255,8 +255,8 @@ class Budget {
   StageCounts gains_;
   std::atomic<std::int64_t> work_{0};
   std::optional<std::pair<StageCounts, std::size_t>> stage_;  // the totals and trace at its start
-  Statistics own_statistics_;
-  Statistics* statistics_ = &own_statistics_;
+  std::vector<StageCounts> statistics_;
+  Budget* reporter_ = this;  // whose statistics list these stages, if any
 };
 
 // Runs a step that keeps its results as it goes. False if a limit cut in, which `status` then

@@ -1,6 +1,7 @@
 // The integer roles, the answer of a maximising solver, and the reasons a run ends.
 #pragma once
 
+#include <cassert>
 #include <cstddef>
 #include <cstdint>
 #include <limits>

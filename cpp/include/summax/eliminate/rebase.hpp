@@ -41,7 +41,7 @@ inline Reduction rebased(const Model& model, const Order& order, Budget& budget)
   for (const FactorId id : tree.constants()) offset += model.factor(id)[0];
   std::vector<std::vector<AccurateSum>> messages(model.variable_count());
   const auto message = [&](MessageId id) { return std::span(messages[id]); };
-  Assignment assignment(model.variable_count(), 0);
+  Assignment assignment = zeros_for(model);
   std::vector<AccurateSum> scores;
   Pacer pace(&budget);
   for (Var step = 0; step < model.variable_count(); ++step) {

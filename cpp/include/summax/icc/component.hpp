@@ -60,12 +60,9 @@ struct Component {
 
   // The factors that hold a variable of `set`, in rising order.
   [[nodiscard]] std::vector<FactorId> touching(const VariableSet& set) const {
-    std::vector<FactorId> factors;
-    packing.for_each(set, [&](Var variable) {
-      std::ranges::copy(graph.factors_of(variable), std::back_inserter(factors));
-    });
-    sort_distinct(factors);
-    return factors;
+    std::vector<Var> variables;
+    packing.for_each(set, [&](Var variable) { variables.push_back(variable); });
+    return graph.factors_around(variables);
   }
 
   Model model;

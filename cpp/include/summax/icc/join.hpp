@@ -155,8 +155,8 @@ class Join {
   RowScorer on_added_{component_, added_.variables};
   RowScorer on_pair_{component_, table_.variables};
   KeyNumbers keys_{component_.budget, overlap_.words(), added_.size()};
-  Metered<Word> partners_{
-      component_.budget};  // the rows of `added_`, widened, with canonical labels on the overlap
+  // The rows of `added_`, widened, with canonical labels on the overlap.
+  Metered<Word> partners_{component_.budget};
   Metered<double> partner_scores_{component_.budget};
   Metered<Row> first_partner_{component_.budget};  // by key
   Metered<Row> next_partner_{component_.budget};

@@ -91,7 +91,7 @@ class SequentialTrw {
     assert(energy >= least_);
     if (energy >= energy_) return;
     energy_ = energy;
-    Assignment states(incumbent_.objective().model().variable_count(), 0);
+    Assignment states = zeros_for(incumbent_.objective().model());
     for (Node node = 0; node < mrf_.size(); ++node) states[mrf_.tiles.order[node]] = best_[node];
     incumbent_.offer(std::move(states));
   }

@@ -43,8 +43,10 @@ class LocalSearch {
   }
 
  private:
+  static constexpr double kAttemptWork = 1000;  // a hub's factors are not in the scorer's count
+
   bool make_if_above(std::span<const Change> move, double least) {
-    pace_(scorer_.work_done() - std::exchange(paced_, scorer_.work_done()));
+    pace_(kAttemptWork + scorer_.work_done() - std::exchange(paced_, scorer_.work_done()));
     for (const auto [variable, state] : move) scorer_.set(variable, state);
     const double score = scorer_.value();
     if (!scorer_.beats(score, least)) {

@@ -8,7 +8,7 @@
 
 namespace summax::marginal {
 
-// A forbidden entry falls below its table's worst by `penalty`.
+// Meanwhile a forbidden entry lies `penalty` below its table's worst.
 // The result may still be impossible. Throws LimitReached.
 inline Assignment repair(const Scorer& hard, Assignment states, double penalty, double aim,
                          Random random, Budget& budget) {

@@ -13,9 +13,9 @@ namespace summax::marginal {
 class Scorer {
  public:
   // `model` and `query` must outlive it. It starts at state 0 of every variable.
-  Scorer(const Model& model, Query query, Budget& budget, double max_work = kInfinity)
+  Scorer(const Model& model, Query query, Budget& budget, std::optional<double> allowed = {})
       : model_(model), query_(query), budget_(budget) {
-    max_work = std::min(max_work, budget[tuning::kMaxSumWork]);
+    const double max_work = allowed.value_or(budget[tuning::kMaxSumWork]);
     Model shape = given_query(model, query, states_, budget);
     sweep_work_ = shape.unshared_entries() + static_cast<double>(shape.total_states());
     const double max_table = std::min(max_work, budget.memory_left() / sizeof(double));

@@ -134,12 +134,11 @@ class Simplifier {
   // The variable and then its neighbours.
   std::vector<Var> joint_scope(Var variable) {
     std::erase_if(holders_[variable], [&](std::size_t id) { return tables_[id].scope.empty(); });
-    std::vector<Var> joint{variable};
-    for (const std::size_t id : holders_[variable]) {
+    std::vector<Var> joint;
+    for (const std::size_t id : holders_[variable])
       std::ranges::remove_copy(tables_[id].scope, std::back_inserter(joint), variable);
-    }
-    std::sort(joint.begin() + 1, joint.end());
-    joint.erase(std::unique(joint.begin(), joint.end()), joint.end());
+    sort_distinct(joint);
+    joint.insert(joint.begin(), variable);
     return joint;
   }
 

@@ -71,8 +71,6 @@ class LinkSweeper {
   static constexpr std::size_t kChunkWork = 16384;  // worth a thread's while
   static constexpr std::size_t kColours = 64;
 
-  Worker& worker() { return workers_[workers_.size() == 1 ? 0 : Crew::member()]; }
-
   bool in_time(Worker& own, LinkId link) {
     return !own.pace.is_due(kLinkWork + graph_.links[link].size) || !budget_.expired();
   }
@@ -83,7 +81,7 @@ class LinkSweeper {
     return in_time(workers_[0], link);
   }
   double update_all(std::span<const LinkId> links, const Senders& senders, Step step) {
-    Worker& own = worker();
+    Worker& own = workers_[workers_.size() == 1 ? 0 : Crew::member()];
     double excess = 0;
     for (const LinkId link : links) {
       if (!in_time(own, link)) return kInfinity;

@@ -49,16 +49,14 @@ class TreeCover {
     const auto memory = budget.reserve(bytes * (threads + 1));
     const Buffer<double> beliefs = raised_beliefs(state);
     std::vector<Bound> parts(trees_.size());
-    const std::size_t chunk = state.graph.table_entries < 4096 ? parts.size() : 1;
-    const auto solve = [&](std::size_t begin, std::size_t end) {
-      for (std::size_t tree = begin; tree < end; ++tree) {
+    try {
+      const auto solve = [&](std::size_t tree) {
         parts[tree] = solve_tree(state, beliefs, trees_[tree], maximise, slow ? &budget : nullptr);
-      }
-    };
-    Status limit{};
-    if (!within_limits(limit,
-                       [&] { parallel_chunks(budget, parts.size(), chunk, solve, threads); }))
+      };
+      parallel_for(budget, parts.size(), solve, state.graph.table_entries < 4096 ? 1 : threads);
+    } catch (const LimitReached&) {
       return {};
+    }
     AccurateSum total;
     double error = 0;
     for (const Bound& part : parts) {

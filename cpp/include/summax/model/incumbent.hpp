@@ -4,7 +4,6 @@
 #pragma once
 
 #include <algorithm>
-#include <cassert>
 
 #include "summax/base/accurate_sum.hpp"
 #include "summax/base/budget.hpp"

@@ -24,16 +24,15 @@ class Terms {
   // With a budget, reading a term of many large tables may throw LimitReached.
   explicit Terms(const FactorGraph& graph, Budget* budget = nullptr)
       : graph_(graph), budget_(budget) {
-    const Model& model = model_;
     const std::vector<bool> follows = chain_parallel_edges();
-    leads_.reserve(model.factor_count());
-    for (FactorId id = 0; id < model.factor_count(); ++id) {
-      const std::size_t arity = model.scope(id).size();
+    leads_.reserve(model_.factor_count());
+    for (FactorId id = 0; id < model_.factor_count(); ++id) {
+      const std::size_t arity = model_.scope(id).size();
       if (arity >= 2 && !follows[id]) leads_.push_back(id);
       pairwise_ = pairwise_ && arity <= 2;
     }
-    uniform_labels_ = pairwise_ ? model.uniform_states() : 0;
-    slots_ = Lists<Slot>::grouped(model.variable_count(), [&](auto emit) {
+    uniform_labels_ = pairwise_ ? model_.uniform_states() : 0;
+    slots_ = Lists<Slot>::grouped(model_.variable_count(), [&](auto emit) {
       for (Term term = 0; term < count(); ++term) {
         std::int32_t axis = 0;
         for (const Var variable : scope(term)) emit(variable, Slot{term, axis++});

@@ -39,11 +39,7 @@ inline OptimaResult optima_by_elimination(Map objective, const Order& order, Bud
   Buckets buckets(model, order, {}, &budget);
   const double best = buckets.run(budget);
   if (best == kForbidden) return infeasible();
-  if (!objective.ties_matter(best)) {
-    Assignment states = buckets.decode(&budget);
-    const double score = model.score(states);
-    return {{std::move(states), score, score, Status::exact}, {}};
-  }
+  if (!objective.ties_matter(best)) return {optimum_of(model, buckets.decode(&budget)), {}};
   const NearBestStates candidates{model, buckets, objective.tolerance().of_ties(best)};
   return proved_optima(
       model, TieJudge(model, buckets.plan(), candidates, objective.goal().ties, budget).run());

@@ -44,11 +44,14 @@ inline OptimaResult unproved(const Model& model, Assignment assignment, Status s
   return {{std::move(assignment), score, std::max(bound, score), status}, {}};
 }
 
+inline Solution optimum_of(const Model& model, Assignment states) {
+  const double score = model.score(states);
+  return {std::move(states), score, score, Status::exact};
+}
+
 // The result for a set that is known to be that of the optima.
 inline OptimaResult proved_optima(const Model& model, DecisionGraph optima) {
-  Assignment first = optima.first(model.variable_count());
-  const double score = model.score(first);
-  return {{std::move(first), score, score, Status::exact}, std::move(optima)};
+  return {optimum_of(model, optima.first(model.variable_count())), std::move(optima)};
 }
 
 }  // namespace summax

@@ -20,11 +20,13 @@ inline Assignment states_of(std::span<const Var> variables, const Assignment& as
   return states;
 }
 
+inline void put_states(Scope variables, const Assignment& states, Assignment& assignment) {
+  for (std::size_t at = 0; at < variables.size(); ++at) assignment[variables[at]] = states[at];
+}
+
 // Writes the solution of the part over `variables` into `assignment`, if it is possible.
-inline void adopt(std::span<const Var> variables, const Solution& part, Assignment& assignment) {
-  for (std::size_t local = 0; part.possible() && local < variables.size(); ++local) {
-    assignment[variables[local]] = part.assignment[local];
-  }
+inline void adopt(Scope variables, const Solution& part, Assignment& assignment) {
+  if (part.possible()) put_states(variables, part.assignment, assignment);
 }
 
 // Takes `other`'s states on each connected piece of the difference where they score higher.

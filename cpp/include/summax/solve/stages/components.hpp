@@ -110,9 +110,7 @@ class Components {
     if (best.bound == kForbidden) return infeasible();
     best.assignment.assign(model_.variable_count(), 0);
     for (const Part& part : parts_) {
-      for (std::size_t local = 0; local < part.variables.size(); ++local) {
-        best.assignment[part.variables[local]] = part.result.best.assignment[local];
-      }
+      put_states(part.variables, part.result.best.assignment, best.assignment);
     }
     best.score = model_.score(best.assignment);
     best.bound = best.proved() ? best.score : std::max(best.bound, best.score);

@@ -11,8 +11,9 @@ namespace summax::stages {
 inline constexpr double kChoiceWork = 60;
 
 // Finishes the run if the beam misses nothing that is wanted. Returns the choices that it kept.
-inline double search_by_beam(Workspace<Map>& work, const Model& guide, const BucketPlan& guide_tree,
-                             const BucketPlan& tree, const Buckets& buckets, std::size_t width) {
+inline double search_by_beam(Workspace<Map>& work, const Model& guide, const Order& order,
+                             const BucketPlan& guide_tree, const Buckets& buckets,
+                             std::size_t width) {
   constexpr double kGuideRounding = 1e-8;
   Incumbent<Map>& best = work.best();
   Map& objective = best.objective();
@@ -28,6 +29,7 @@ inline double search_by_beam(Workspace<Map>& work, const Model& guide, const Buc
   work.budget.spend(kChoiceWork * beam.choices());
   DecisionGraph found;
   if (beam.found()) {
+    const BucketPlan tree(work.model, order, kInfinity, &work.budget);
     found = TieJudge(work.model, tree, beam, work.goal.ties, work.budget).run();
     best.offer(found.first(work.model.variable_count()));
   }
@@ -78,14 +80,15 @@ inline void bound_and_search(Workspace<Map>& work, const Round& round, const Mod
   }
   best.at_most(best.objective().bound(top, 0.5));
 
+  if (work.finished()) return;
   const BucketPlan guide_tree(guide, *state.order, kInfinity, &budget);
-  const BucketPlan tree(work.model, *state.order, kInfinity, &budget);
   // A narrow beam is cheap, and what it finds prunes the wider ones. Few levels fill up, so the
   // width is raised for as long as the choices that were really kept fit the work and memory.
   const double room = width * guide.variable_count();
   for (auto tried = static_cast<std::size_t>(1 + width / 32);
        !work.finished() && tried < kWidestBeam;) {
-    const double choices = 1 + search_by_beam(work, guide, guide_tree, tree, buckets, tried);
+    const double choices =
+        1 + search_by_beam(work, guide, *state.order, guide_tree, buckets, tried);
     if (3 * choices > room || choices < static_cast<double>(tried)) return;
     tried = static_cast<std::size_t>(static_cast<double>(tried) * std::min(room / choices, 8.0));
   }

@@ -105,8 +105,8 @@ inline Assignment completed_best(Work& work) {
 inline void annealing(Work& work, const Round& round) {
   const Assignment start = completed_best(work);
   if (start.empty()) return;
-  const Terms& terms = work.state<Terms>(scorer_of(work).graph(), &work.budget);
-  Annealer& annealer = work.state<Annealer>(terms, work.budget);
+  const Terms terms(scorer_of(work).graph(), &work.budget);  // not kept: the bounds need the room
+  Annealer annealer(terms, work.budget);
   const double sweeps = round.work * kStepsPerEntry / annealer.sweep_work();
   const double length = std::max(3 * std::sqrt(sweeps),
                                  scorer_of(work).work() * kStepsPerEntry / annealer.sweep_work());
