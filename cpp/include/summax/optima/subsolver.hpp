@@ -41,7 +41,8 @@ inline OptimaResult unproved(const Model& model, Assignment assignment, Status s
   const double score = model.score(assignment);
   const double bound = trivial_bound(model);
   if (bound == kForbidden) return infeasible();
-  return {{std::move(assignment), score, std::max(bound, score), status}, {}};
+  Solution best{std::move(assignment), score, std::max(bound, score), status};
+  return {std::move(best), {}};
 }
 
 inline Solution optimum_of(const Model& model, Assignment states) {
