@@ -2,9 +2,13 @@ find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 3.1 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+# These share most of the engine, which is then compiled once for all of them.
+set_source_files_properties(automatic.cpp eliminate.cpp map.cpp marginal_map.cpp messages.cpp
+  PROPERTIES UNITY_GROUP engine)
 foreach(instruction_set IN LISTS summax_instruction_sets)
   set(module _${instruction_set})
   pybind11_add_module(${module} NO_EXTRAS ${sources})
+  set_target_properties(${module} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   summax_compile_for(${module} ${instruction_set})
   set_source_files_properties(module.cpp PROPERTIES
     COMPILE_DEFINITIONS "SUMMAX_MODULE=$<TARGET_PROPERTY:NAME>")
