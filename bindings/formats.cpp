@@ -16,10 +16,14 @@ py::tuple read_named(std::string_view text, Budget& budget) {
   }();
   const py::dict variables;
   const py::dict states;
+  py::dict own;
+  std::span<const std::string_view> held;
   for (Var variable = 0; variable < named.model.variable_count(); ++variable) {
-    const py::dict own;
-    for (State state = 0; state < named.model.states(variable); ++state) {
-      own[py::str(named.states[named.model.first_state(variable) + state])] = state;
+    // Neighbours often have the same states, and no such dict is ever changed.
+    const auto names = named.model.row(named.states, variable);
+    if (!std::ranges::equal(names, std::exchange(held, names))) {
+      own = py::dict();
+      for (std::size_t state = 0; state < names.size(); ++state) own[py::str(names[state])] = state;
     }
     variables[py::str(named.variables[variable])] = variable;
     states[py::int_(variable)] = own;

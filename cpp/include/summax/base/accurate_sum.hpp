@@ -39,6 +39,7 @@ class AccurateSum {
     if (!halfway) return total + rest;
     return (last > 0) == (rest > 0) ? neighbour : total;
   }
+  [[nodiscard]] bool is_forbidden() const { return high_ == kForbidden; }
   // The difference of two finite sums, accurate even where they nearly cancel.
   [[nodiscard]] double minus(const AccurateSum& other) const {
     const double rough = high_ - other.high_;

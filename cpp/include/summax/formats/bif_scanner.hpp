@@ -38,7 +38,9 @@ class BifScanner : public Scanner {
   }
   bool accept_keyword(std::string_view keyword) {
     BifScanner after = at_word();
-    if (!is_keyword(after.bare_word(), keyword)) return false;
+    if (!is_keyword(rest().substr(0, 1), keyword.substr(0, 1)) ||
+        !is_keyword(after.bare_word(), keyword))
+      return false;
     *this = after;
     return true;
   }

@@ -145,7 +145,7 @@ class Scanner {
     return next_ + (peek() == '+' && !rest().starts_with("+-") ? 1 : 0);
   }
   [[nodiscard]] bool stops_at(const char* place, std::string_view stops) const {
-    return place == end_ || is_space(*place) || stops.find(*place) != std::string_view::npos;
+    return place == end_ || is_space(*place) || std::ranges::count(stops, *place) > 0;
   }
   // Rounding a whole number would make different costs equal.
   void require_exact(double value, const char* last) const {

@@ -103,13 +103,16 @@ class MessageState {
     double excess = 0;
     for (std::size_t state = 0; state < fresh.size(); ++state) {
       if (total[state] == kForbidden) continue;
-      if (fresh[state] == kForbidden) {
-        total[state] = graph.unary[first + state] = kForbidden;
-        excess = kInfinity;
-        continue;
+      double target = fresh[state] - top;
+      if (!(target > step.lowest)) [[unlikely]] {
+        if (fresh[state] == kForbidden) {
+          total[state] = graph.unary[first + state] = kForbidden;
+          excess = kInfinity;
+          continue;
+        }
+        target = step.lowest;
       }
       double& message = messages[slot.message + state];
-      const double target = std::max(fresh[state] - top, step.lowest);
       const double damped = target + step.damping * (message - target);
       excess = std::max(excess, step.excess(target, message));
       total[state] += share * (damped - message);
@@ -123,7 +126,7 @@ class MessageState {
     for (Var variable = 0; variable < graph.model.variable_count(); ++variable) {
       if (kernels::largest(belief(variable)) == kForbidden) return true;
     }
-    return graph.constant.value() == kForbidden;
+    return graph.constant.is_forbidden();
   }
 
   MessageGraph& graph;
