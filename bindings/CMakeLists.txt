@@ -2,9 +2,13 @@ find_package(Python 3.14 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 3.1 CONFIG REQUIRED)
 
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
-# These share most of the engine, which is then compiled once for all of them.
-set_source_files_properties(automatic.cpp eliminate.cpp map.cpp marginal_map.cpp messages.cpp
+# Each group's shared headers are compiled once. On two cores, `engine` takes as long as the rest.
+set_source_files_properties(automatic.cpp eliminate.cpp map.cpp marginal_map.cpp
   PROPERTIES UNITY_GROUP engine)
+set_source_files_properties(base.cpp icc.cpp model.cpp optima.cpp PROPERTIES UNITY_GROUP parts)
+# GCC's usual allowance leaves the scanners' one-line functions as calls.
+set_source_files_properties(formats.cpp PROPERTIES
+  COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
 foreach(instruction_set IN LISTS summax_instruction_sets)
   set(module _${instruction_set})
   pybind11_add_module(${module} NO_EXTRAS ${sources})

@@ -64,6 +64,32 @@ TEST(branch_and_bound_equals_enumeration_under_any_split) {
   }
 }
 
+// Each variable meets the next two, so the tree is one path, and every bucket can be split.
+TEST(branch_and_bound_proves_a_tree_too_tall_for_recursion) {
+  constexpr Var kLength = 30000;
+  Random random(1);
+  Model band;
+  for (Var each = 0; each < kLength; ++each) band.add_variable(2);
+  for (Var each = 0; each + 2 < kLength; ++each) {
+    const double size = each < 40 ? 1 : 0;
+    for (const Var other : {each + 1, each + 2}) {
+      for (double& entry : band.new_factor({{each, other}})) entry = size * random.uniform(-1, 1);
+    }
+    std::ranges::copy(std::array{0.0, -0.1}, band.new_factor({{each + 2}}).begin());
+  }
+  const std::vector<std::uint8_t> query(kLength, 1);
+  Budget budget({.threads = 1});
+  Scorer scorer(band, query, budget);
+  const Order order{numbers_below(kLength), {}};
+  Buckets buckets = sum_then_max(band, query, order, 4);
+  Solution best{zeros_for(band), scorer.value(), buckets.run(budget)};
+  const double optimum = Buckets(band, order).solve(budget).score;
+  CHECK(best.score < optimum - 0.1 && best.bound > optimum + 0.1);
+  const BucketPlan tree(band, order);
+  BranchAndBound(scorer, tree, buckets, budget).close_gap(best, 1e9);
+  CHECK(best.proved() && near(best.score, optimum) && near(band.score(best.assignment), optimum));
+}
+
 TEST(a_hurried_score_is_exact_on_a_chain) {
   for (std::uint64_t seed = 0; seed < 20; ++seed) {
     Random random(seed);

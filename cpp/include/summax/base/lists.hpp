@@ -1,4 +1,4 @@
-// Sorted lists, and many short lists in two flat arrays.
+// Loops over lists, sorted lists, and many short lists in two flat arrays.
 #pragma once
 
 #include <algorithm>
@@ -14,6 +14,27 @@ namespace summax {
 void sort_distinct(auto& items) {
   std::ranges::sort(items);
   items.erase(std::unique(items.begin(), items.end()), items.end());
+}
+
+// The members of `list_of(item)` for all the items, each once and in rising order.
+std::vector<std::int32_t> union_over(const auto& items, auto list_of) {
+  std::vector<std::int32_t> all;
+  for (const auto item : items) std::ranges::copy(list_of(item), std::back_inserter(all));
+  sort_distinct(all);
+  return all;
+}
+
+auto list_over(const auto& items, auto make) {
+  std::vector<decltype(make(*items.begin()))> made;
+  made.reserve(items.size());
+  std::ranges::transform(items, std::back_inserter(made), make);
+  return made;
+}
+
+auto sum_over(const auto& items, auto term) {
+  decltype(term(*items.begin())) total = 0;
+  for (const auto& item : items) total += term(item);
+  return total;
 }
 
 inline std::vector<std::int32_t> numbers_below(std::size_t count) {
@@ -33,7 +54,7 @@ class Lists {
   // Calls `visit(emit)` twice, to count and then to fill; `emit(list, item)` appends to a list.
   static Lists grouped(std::size_t count, auto visit) {
     Lists lists;
-    lists.starts_.assign(count + 2, 0);
+    lists.starts_ = Buffer<std::uint32_t>(count + 2, 0);
     visit([&](std::size_t list, const T&) { ++lists.starts_[list + 2]; });
     std::partial_sum(lists.starts_.begin(), lists.starts_.end(), lists.starts_.begin());
     lists.items_.resize(lists.starts_.back());

@@ -7,6 +7,14 @@
 #include <limits>
 #include <vector>
 
+// Inlines all that a hot function calls, which the compiler stops doing in a large unit. With
+// assertions on, that takes too long to compile.
+#ifdef NDEBUG
+#define SUMMAX_KERNEL [[gnu::flatten, gnu::noinline]]
+#else
+#define SUMMAX_KERNEL
+#endif
+
 namespace summax {
 
 using Var = std::int32_t;       // 32 bits halve the index memory of million-variable grids

@@ -123,7 +123,7 @@ struct PowerSum {
     for (std::ptrdiff_t i = 0; i < block.size; ++i) {
       block.spare[i] = MaxSum::plus(block.spare[i] * sharpness, kNegligible);
     }
-    take_exps(block.spare, block.size);
+    transform_lanes(block.spare, block.size, [](const Lanes& gaps) -> Lanes { return gaps.exp(); });
   }
   void add_logs(double* masses, double* result, std::ptrdiff_t size) const {
     take_logs(masses, size);

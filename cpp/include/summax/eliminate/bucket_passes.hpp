@@ -26,8 +26,7 @@ class BucketPasses {
       return whole(std::exchange(used, used + more));
     };
     double message_entries = 0;
-    for (Var step = 0; step < model.variable_count(); ++step) {
-      const Var variable = plan_.variable_at(step);
+    for (const Var variable : plan_.order()) {
       const auto ids = plan_.parts(variable);
       const double shared = ids.size() > 1 ? entry_count(model, find_shared(variable)) : 0;
       for (const MessageId id : ids) {
@@ -70,8 +69,7 @@ class BucketPasses {
     budget.spend(plan_.cost().work);
     AccurateSum total;
     for (const FactorId id : plan_.constants()) total += model_->factor(id)[0];
-    for (Var position = 0; position < model_->variable_count(); ++position) {
-      const Var variable = plan_.variable_at(position);
+    for (const Var variable : plan_.order()) {
       const auto ids = plan_.parts(variable);
       if (ids.size() > 1) find_shared(variable);
       if (ids.size() > 1 && step > 0) match_moments(variable, step, budget);
@@ -91,8 +89,7 @@ class BucketPasses {
   // Tells each part that leads to a split bucket what the rest of its tree believes.
   void backward(double step, Budget& budget) {
     grow_with_zeros(contexts_, static_cast<std::size_t>(context_entries_), budget);
-    for (Var position = model_->variable_count(); position-- > 0;) {
-      const Var variable = plan_.variable_at(position);
+    for (const Var variable : plan_.order() | std::views::reverse) {
       const auto ids = plan_.parts(variable);
       if (ids.size() > 1) find_shared(variable);
       for (const MessageId id : ids) {

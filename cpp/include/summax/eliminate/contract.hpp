@@ -73,7 +73,7 @@ class Contractor {
     Pacer pace{nullptr};
   };
 
-  void lay_out(Scope joint, std::span<const TableView> inputs, Scope kept) {
+  SUMMAX_KERNEL void lay_out(Scope joint, std::span<const TableView> inputs, Scope kept) {
     axes_ = joint.size();
     operand_count_ = inputs.size();
     std::size_t* sizes = room(sizes_, axes_);

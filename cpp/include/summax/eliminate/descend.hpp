@@ -33,8 +33,7 @@ Assignment descend(const Model& model, const BucketPlan& plan, auto message, Ass
   }
   std::vector<double> scores;
   Pacer pace(budget);
-  for (Var step = model.variable_count(); step-- > 0;) {
-    const Var variable = plan.variable_at(step);
+  for (const Var variable : plan.order() | std::views::reverse) {
     if (assignment[variable] != kNoState) continue;
     pace(model.states(variable));
     score_bucket(model, plan, message, variable, assignment, scores);

@@ -87,8 +87,7 @@ class JunctionTree {
       return std::vector<std::uint8_t>(model_.variable_count(), all ? 1 : 0);  // NOLINT
     }
     std::vector<std::uint8_t> visited(request_.wanted.begin(), request_.wanted.end());
-    for (Var step = 0; step < model_.variable_count(); ++step) {
-      const Var variable = tree_.variable_at(step);
+    for (const Var variable : tree_.order()) {
       if (visited[variable] != 0 && tree_.parent(variable) != kNoVar) {
         visited[tree_.parent(variable)] = 1;
       }
@@ -110,7 +109,7 @@ class JunctionTree {
 
   // The forward step: chooses the bucket's form, and sends its message.
   void collect(Var variable) {
-    if (total_.value() == kForbidden || model_.states(variable) == 1) return;
+    if (total_.is_forbidden() || model_.states(variable) == 1) return;
     Node& node = nodes_[variable];
     const Range own = load_factors(variable, total_);
     const auto is_safe = [&] {
@@ -123,7 +122,7 @@ class JunctionTree {
     };
     // Ranges are inherited from bucket to bucket, and measured only when they get too loose.
     if (!is_safe()) tree_.for_each_child(variable, [&](Var child) { measure(nodes_[child]); });
-    if (total_.value() == kForbidden) return;
+    if (total_.is_forbidden()) return;
     node.form = is_safe() ? Form::plain : Form::logs;
     tree_.for_each_child(variable, [&](Var child) { hand_over(child); });
     send(variable);
@@ -149,7 +148,7 @@ class JunctionTree {
   }
 
   // Copies the logs of the bucket's factors, each less its largest, which goes to `scale`.
-  Range load_factors(Var variable, AccurateSum& scale) {
+  SUMMAX_KERNEL Range load_factors(Var variable, AccurateSum& scale) {
     inputs_.reset(model_.entries_in(tree_.factors(variable)));
     Range product;
     for (const FactorId id : tree_.factors(variable)) {
@@ -163,9 +162,7 @@ class JunctionTree {
   }
   void finish_inputs(Var variable) {
     rescale(inputs_.copies(), Form::logs, nodes_[variable].form, 0, budget_);
-    const auto message = [&](MessageId id) {
-      return std::span(nodes_[tree_.variable_at(id)].table);
-    };
+    const auto message = [&](MessageId id) { return std::span(nodes_[tree_.order()[id]].table); };
     inputs_.add_messages(tree_, tree_.position(variable), message);
   }
   void send(Var variable) {

@@ -17,14 +17,13 @@ inline constexpr double kRebasingWork = 50;
 // Writes what each state loses against the best, and returns that best.
 inline AccurateSum write_losses(std::span<const AccurateSum> scores, double* losses) {
   constexpr double kMostRounding = 1e-11;
-  const auto is_possible = [](const AccurateSum& score) { return score.value() > kForbidden; };
   AccurateSum best(kForbidden);
   for (const AccurateSum& score : scores) {
-    if (is_possible(score) && (!is_possible(best) || score.minus(best) > 0)) best = score;
+    if (!score.is_forbidden() && (best.is_forbidden() || score.minus(best) > 0)) best = score;
   }
   for (const AccurateSum& score : scores)
-    *losses++ = is_possible(score) ? score.minus(best) : kForbidden;
-  if (!is_possible(best) || best.rounding() <= kMostRounding) return best;
+    *losses++ = score.is_forbidden() ? kForbidden : score.minus(best);
+  if (best.is_forbidden() || best.rounding() <= kMostRounding) return best;
   throw std::invalid_argument(
       "large entries of many different sizes leave the small ones no precision");
 }
@@ -44,22 +43,22 @@ inline Reduction rebased(const Model& model, const Order& order, Budget& budget)
   Assignment assignment = zeros_for(model);
   std::vector<AccurateSum> scores;
   Pacer pace(&budget);
-  for (Var step = 0; step < model.variable_count(); ++step) {
-    const Var variable = tree.variable_at(step);
+  for (const Var variable : tree.order()) {
     if (model.states(variable) == 1) continue;
     const Scope separator = tree.separator(variable);
     std::vector<Var> scope(separator.begin(), separator.end());
     scope.push_back(variable);
     double* losses = result.new_factor(scope).data();
-    messages[step].resize(model.table_size(separator));
-    for (AccurateSum& best : messages[step]) {
+    auto& sent = messages[tree.position(variable)];
+    sent.resize(model.table_size(separator));
+    for (AccurateSum& best : sent) {
       pace(tree.factors(variable).size() * model.states(variable));
       score_bucket(model, tree, message, variable, assignment, scores);
       best = write_losses(scores, std::exchange(losses, losses + scores.size()));
       model.advance(separator, assignment);
     }
     for (const MessageId id : tree.messages_into(variable)) messages[id] = {};
-    if (separator.empty()) offset += messages[step][0];
+    if (separator.empty()) offset += sent[0];
   }
   return {model, std::move(result), offset};
 }

@@ -5,7 +5,6 @@
 #include <cmath>
 #include <cstdint>
 #include <span>
-#include <vector>
 
 #include "summax/base/parallel.hpp"
 #include "summax/eliminate/block_semirings.hpp"
@@ -33,27 +32,21 @@ void in_chunks(std::size_t size, Budget& budget, auto task) {
 // `high` is kForbidden if every weight is zero.
 inline Range range_of(std::span<const double> table, Form form, Budget& budget) {
   const double zero = form == Form::plain ? 0 : kForbidden;
-  const auto scan = [&](std::size_t begin, std::size_t size) {
-    double low = kInfinity;
-    double high = zero;
-    const double* entries = table.data() + begin;
-#pragma omp simd reduction(min : low) reduction(max : high) if (simd : size > 16)
-    for (std::size_t i = 0; i < size; ++i) {
-      const double nonzero = entries[i] > zero ? entries[i] : kInfinity;
-      low = nonzero < low ? nonzero : low;
-      high = entries[i] > high ? entries[i] : high;
-    }
-    return Range{low, high};
+  const auto scan = [&](std::size_t begin, std::size_t end) {
+    Lanes low = Lanes::Constant(kInfinity);
+    Lanes high = Lanes::Constant(zero);
+    const auto include = [&](const Lanes& lanes) {
+      low = low.min((lanes > zero).select(lanes, kInfinity));
+      high = high.max(lanes);
+    };
+    for (; begin + kLanes <= end; begin += kLanes) include(Lanes::Map(&table[begin]));
+    if (begin < end) include(last_lanes(&table[begin], static_cast<std::ptrdiff_t>(end - begin)));
+    return Range{low.minCoeff(), high.maxCoeff()};
   };
   Range range = scan(0, table.size() <= kPassChunk ? table.size() : 0);
   if (table.size() > kPassChunk) {
-    std::vector<Range> parts(table.size() / kPassChunk + 1, range);
-    in_chunks(table.size(), budget, [&](std::size_t begin, std::size_t size) {
-      parts[begin / kPassChunk] = scan(begin, size);
-    });
-    for (const Range& part : parts) {
+    for (const Range& part : map_chunks(budget, table.size(), kPassChunk, scan))
       range = {std::min(range.low, part.low), std::max(range.high, part.high)};
-    }
   }
   return form == Form::logs ? range : Range{std::log(range.low), std::log(range.high)};
 }
@@ -71,10 +64,11 @@ inline void rescale(std::span<double> table, Form from, Form to, double shift, B
     } else if (to == Form::logs) {
       entries -= shift;
     } else {
-      entries -= shift;
-      take_exps(entries.data(), size);
       // Eigen 3.4 takes exp(-inf) to a tiny positive number, which would let forbidden states in.
-      for (double& entry : entries) entry = entry > 1e-300 ? entry : 0;
+      transform_lanes(entries.data(), size, [&](const Lanes& logs) -> Lanes {
+        const Lanes weights = (logs - shift).exp();
+        return (weights > 1e-300).select(weights, 0);
+      });
     }
   });
 }

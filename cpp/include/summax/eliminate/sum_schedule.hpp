@@ -47,8 +47,7 @@ class SumSchedule {
   [[nodiscard]] bool visited(Var variable) const { return visited_[variable] != 0; }
 
   void forward(auto send, auto drop) const {
-    for (Var step = 0; step < model_.variable_count(); ++step) {
-      const Var variable = tree_.variable_at(step);
+    for (const Var variable : tree_.order()) {
       send(variable);
       tree_.for_each_child(variable, [&](Var child) {
         if (kept_[child] == 0) drop(child);
@@ -60,8 +59,7 @@ class SumSchedule {
   void backward(auto resend, auto distribute) const {
     std::vector<std::uint8_t> held = kept_;
     std::vector<Var> missing;
-    for (Var step = model_.variable_count(); step-- > 0;) {
-      const Var variable = tree_.variable_at(step);
+    for (const Var variable : tree_.order() | std::views::reverse) {
       if (!visited(variable)) continue;
       missing.clear();
       held[variable] = 0;
@@ -83,8 +81,7 @@ class SumSchedule {
   void choose_checkpoints(double segment) {
     kept_.assign(visited_.size(), 0);
     std::vector<double> dropped(segment > 0 ? visited_.size() : 0, 0);
-    for (Var step = 0; step < model_.variable_count(); ++step) {
-      const Var variable = tree_.variable_at(step);
+    for (const Var variable : tree_.order()) {
       const Var parent = tree_.parent(variable);
       if (parent == kNoVar || !visited(parent)) continue;
       if (segment > 0 && visited(variable) &&

@@ -5,25 +5,28 @@
 #include <Eigen/Core>
 #include <cstddef>
 
+#include "summax/base/types.hpp"
+
 namespace summax::eliminate {
 
 using Entries = Eigen::Map<Eigen::ArrayXd>;
 using Lanes = Eigen::Array4d;
 inline constexpr std::ptrdiff_t kLanes = Lanes::SizeAtCompileTime;
 
-void transform_lanes(double* entries, std::ptrdiff_t size, auto function) {
+// One to three entries, repeated to fill the lanes.
+inline Lanes last_lanes(const double* entries, std::ptrdiff_t size) {
+  return {entries[0], entries[size / 2], entries[size - 1], entries[0]};
+}
+
+SUMMAX_KERNEL void transform_lanes(double* entries, std::ptrdiff_t size, auto function) {
   for (; size >= kLanes; size -= kLanes, entries += kLanes) {
     Lanes::Map(entries) = function(Lanes::Map(entries));
   }
   if (size == 0) return;
-  const Lanes rest = function(Lanes(entries[0], entries[size / 2], entries[size - 1], entries[0]));
+  const Lanes rest = function(last_lanes(entries, size));
   entries[0] = rest[0];
   entries[size / 2] = rest[1];
   entries[size - 1] = rest[2];
-}
-
-inline void take_exps(double* entries, std::ptrdiff_t size) {
-  transform_lanes(entries, size, [](const Lanes& lanes) -> Lanes { return lanes.exp(); });
 }
 
 inline void take_logs(double* entries, std::ptrdiff_t size) {

@@ -250,10 +250,8 @@ class BifReader {
       if (tables_[variable] == kNoTable) in_.fail(named(variable) + " has no probability block");
       for (const Var parent : parents(variable)) ++children[parent];
     }
-    std::vector<Var> peeled;
-    for (Var variable = 0; variable < model_.variable_count(); ++variable) {
-      if (children[variable] == 0) peeled.push_back(variable);
-    }
+    std::vector<Var> peeled = numbers_below(children.size());
+    std::erase_if(peeled, [&](Var variable) { return children[variable] > 0; });
     for (std::size_t next = 0; next < peeled.size(); ++next) {
       for (const Var parent : parents(peeled[next])) {
         if (--children[parent] == 0) peeled.push_back(parent);

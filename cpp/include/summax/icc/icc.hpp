@@ -55,18 +55,21 @@ class Run {
 
   Result finish() && {
     Status status = Status::exact;
-    best_.at_most(bound());
-    bool possible = false;
-    if (within_limits(status,
-                      [&] { possible = bound_.value() > kForbidden && solve_components(); })) {
-      if (possible) best_.offer(result_.optima.first(model_.variable_count()));
+    try {
+      best_.at_most(bound());
+      if (bound_.value() > kForbidden && solve_components()) {
+        best_.offer(result_.optima.first(model_.variable_count()));
+      } else {
+        result_.optima = {};
+      }
       best_.prove();
-    } else {
+    } catch (const LimitReached& limit) {
+      result_.optima = {};
       climb(graph_, states_);
       best_.offer(states_);
       best_.at_most(bound());
+      status = limit.status;
     }
-    if (!possible) result_.optima = {};
     result_.best = best_.take(status, std::ssize(result_.steps));
     return std::move(result_);
   }

@@ -112,12 +112,8 @@ class Join {
 
   // Where the words of `source`'s rows lie in a joined row.
   [[nodiscard]] std::vector<std::size_t> places_of(const Table& source) const {
-    std::vector<std::size_t> places;
-    places.reserve(source.variables.words());
-    for (const auto part : source.variables.parts()) {
-      places.push_back(table_.variables.position(part.word));
-    }
-    return places;
+    return list_over(source.variables.parts(),
+                     [&](auto part) { return table_.variables.position(part.word); });
   }
 
   static void widen(const Table& source, Row row, std::span<const std::size_t> places,

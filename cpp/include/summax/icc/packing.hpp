@@ -53,9 +53,7 @@ class VariableSet {
   [[nodiscard]] std::size_t words() const { return parts_.size(); }
   [[nodiscard]] bool empty() const { return parts_.empty(); }
   [[nodiscard]] int bits() const {
-    int count = 0;
-    for (const Part& part : parts_) count += std::popcount(part.mask);
-    return count;
+    return sum_over(parts_, [](const Part& part) { return std::popcount(part.mask); });
   }
   // Where a row over this set keeps `word`.
   [[nodiscard]] std::size_t position(std::int32_t word) const {

@@ -84,9 +84,7 @@ struct Table {
 };
 
 inline std::size_t total_rows(std::span<const Table> tables) {
-  std::size_t rows = 0;
-  for (const Table& table : tables) rows += table.size();
-  return rows;
+  return sum_over(tables, [](const Table& table) { return table.size(); });
 }
 
 }  // namespace summax::icc

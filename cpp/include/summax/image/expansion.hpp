@@ -70,9 +70,7 @@ class Expansions {
       }
       return own;
     });
-    double count = 0;
-    for (const auto& chunk : found) count += static_cast<double>(chunk.size());
-    budget_.require(12 * count);
+    budget_.require(sum_over(found, [](const auto& chunk) { return 12.0 * chunk.size(); }));
     return Lists<Node>::grouped(mrf_.labels, [&](auto emit) {
       for (const auto& chunk : found) {
         for (const auto& [label, node] : chunk) emit(label, node);

@@ -1,7 +1,6 @@
 // Merges two labellings of an MRF into one that costs no more than either.
 #pragma once
 
-#include <utility>
 #include <vector>
 
 #include "summax/image/integer_mrf.hpp"

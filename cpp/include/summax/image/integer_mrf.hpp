@@ -75,7 +75,7 @@ class IntegerMrf {
   [[nodiscard]] Energy granule() const {
     return rounded_ ? 0 : Energy{1} << std::countr_zero(bits_ | kernels::kMostCost);
   }
-  [[nodiscard]] bool impossible() const { return top_.value() == kForbidden; }
+  [[nodiscard]] bool impossible() const { return top_.is_forbidden(); }
 
   Tiles tiles;
   State labels = 0;
@@ -98,9 +98,8 @@ class IntegerMrf {
     });
     double most = 0;
     for (const Var variable : tiles.order) {
-      double caps = 0;
-      for (const messages::SlotId slot : graph.slots_of[variable]) caps += fits[slot / 2].cap;
-      most = std::max(most, caps);
+      const auto cap = [&](messages::SlotId slot) { return fits[slot / 2].cap; };
+      most = std::max(most, sum_over(graph.slots_of[variable], cap));
     }
     quantum_ = std::ldexp(2.0 / kernels::kMostCaps, std::ilogb(std::max(most, 1e-250)));
     return fits;

@@ -6,13 +6,7 @@
 #include <cstring>
 #include <numbers>
 
-// Packs stay in registers only if a kernel inlines all that it calls. With assertions on, that
-// takes too long to compile.
-#ifdef NDEBUG
-#define SUMMAX_KERNEL [[gnu::flatten, gnu::noinline]]
-#else
-#define SUMMAX_KERNEL
-#endif
+#include "summax/base/types.hpp"
 
 namespace summax::kernels {
 

@@ -14,11 +14,16 @@ namespace summax::marginal {
 class BranchAndBound {
  public:
   // The scorer must be exact. It is left at no particular states.
-  BranchAndBound(Scorer& scorer, const BucketPlan& tree, const Buckets& buckets, Budget& budget)
+  // There is no search if reading the messages of one descent would pass `max_descent` steps.
+  BranchAndBound(Scorer& scorer, const BucketPlan& tree, const Buckets& buckets, Budget& budget,
+                 double max_descent = kInfinity)
       : scorer_(scorer),
         tree_(tree),
         buckets_(buckets),
         budget_(budget),
+        nodes_(PseudoTree(model_, scorer.query(), tree, buckets,
+                          std::min(max_descent, budget.memory_left() / 16))
+                   .nodes),
         readings_(buckets.plan().size()) {
     for (std::size_t node = 0; node < nodes_.size(); ++node) prepare(nodes_[node], frames_[node]);
   }
@@ -48,6 +53,8 @@ class BranchAndBound {
 
  private:
   static constexpr double kNodeWork = 30;
+  static constexpr std::size_t kEntriesPerStep = 16;  // of a plain pass over a list
+  static constexpr std::size_t kAbandoned = SIZE_MAX;
 
   // The subtree's value if that passes the threshold, and otherwise a bound on it. Once the work is
   // spent, an attained value may not be the best, and a bound means nothing.
@@ -55,17 +62,26 @@ class BranchAndBound {
     double value;
     bool attained;
   };
-  struct Frame {
-    bool cached = false;
-    std::vector<double> scores;  // rows over its states: own, totals, then one for each child
-    std::vector<double> rows;    // one for each message that arrives at its parent
-    std::vector<State> best;     // over its subtree's nodes
-  };
   struct Entry {
     std::uint64_t context = 0;
     int node = -1;
     bool exact = false;
     double bound = 0;
+  };
+  // Where the search stands at a node. The tree may be too tall for recursion.
+  struct Frame {
+    bool cached = false;
+    std::uint64_t context = 0;
+    std::vector<double> scores;  // rows over its states: own, totals, then one for each child
+    std::vector<double> rows;    // one for each message that arrives at its parent
+    double need = 0;
+    Outcome best{};
+    std::size_t saved = 0;  // where its part of `saved_` starts
+    // For the state that is being tried:
+    double total = 0;   // its bound
+    double solved = 0;  // its own score, and its solved children's
+    double others = 0;  // that, and the bounds of the children after this one
+    std::size_t child = kAbandoned;
   };
 
   [[nodiscard]] std::size_t states_of(const Node& node) const {
@@ -74,7 +90,7 @@ class BranchAndBound {
 
   void pass(Solution& best, double need) {
     const double cutoff = best.score + slack_;
-    const Outcome outcome = solve(0, std::max(need, cutoff));
+    const Outcome outcome = solve(std::max(need, cutoff));
     if (outcome.attained) {
       Assignment states = completed();
       best.score = scorer_.score(states);
@@ -110,65 +126,104 @@ class BranchAndBound {
     cache_.assign(size, {});
   }
 
-  Outcome solve(int node, double need) {
+  Outcome solve(double need) {
+    open(0, need);
+    for (int node = 0;;) {
+      if (const int child = next_child(node); child != 0) {
+        const auto known = open(child, frames_[node].need - frames_[node].others);
+        known ? absorb(node, *known) : void(node = child);
+      } else {
+        const Outcome outcome = close(node);
+        if (node == 0) return outcome;
+        node = nodes_[node].parent;
+        absorb(node, outcome);
+      }
+    }
+  }
+
+  Entry& entry_of(int node) {
+    return cache_[scramble(frames_[node].context + scramble(node)) & (cache_.size() - 1)];
+  }
+
+  // The node's outcome, if that takes no branching.
+  std::optional<Outcome> open(int number, double need) {
+    const Node& node = nodes_[number];
+    Frame& frame = frames_[number];
     work_ += kNodeWork;
-    if (work_ > next_check_ || nodes_[node].summed) {
+    if (work_ > next_check_ || node.summed) {
       next_check_ = work_ + 1e4;
       budget_.spend(work_ - std::exchange(reported_, work_));
       budget_.check();
       spent_ = work_done() > work_limit_;
     }
-    if (!frames_[node].cached) return expand(node, need);
-    const std::uint64_t context = model_.index(tree_.separator(nodes_[node].variable), assignment_);
-    Entry& entry = cache_[scramble(context + scramble(node)) & (cache_.size() - 1)];
-    if (entry.node == node && entry.context == context) {
-      if (entry.bound <= need) return {entry.bound, false};
-      if (nodes_[node].summed) return {entry.bound, true};
-      // The states were not kept, but knowing the value makes them quick to find again.
-      if (entry.exact) need = std::max(need, entry.bound - 2 * slack_);
+    if (frame.cached) {
+      frame.context = model_.index(tree_.separator(node.variable), assignment_);
+      if (const Entry& entry = entry_of(number);
+          entry.node == number && entry.context == frame.context) {
+        if (entry.bound <= need || node.summed) return Outcome{entry.bound, entry.bound > need};
+        // The states were not kept, but knowing the value makes them quick to find again.
+        if (entry.exact) need = std::max(need, entry.bound - 2 * slack_);
+      }
     }
-    const Outcome outcome = expand(node, need);
-    entry = {context, spent_ ? -1 : node, outcome.attained, outcome.value};
-    return outcome;
-  }
-
-  Outcome expand(int number, double need) {
-    const Node& node = nodes_[number];
+    frame.saved = saved_.size();
     if (node.summed) {
       for (const Var each : tree_.separator(node.variable)) scorer_.set(each, assignment_[each]);
       const double value = scorer_.tree().component_value(node.variable, budget_);
-      return {value, value > need};
+      frame.best = {value, value > need};
+      return close(number);
     }
-    Frame& frame = frames_[number];
-    const std::span<double> totals = bound_states(node, frame);
-    Outcome best{kForbidden, false};
-    for (std::size_t tried = 0; tried < totals.size() && !spent_; ++tried) {
-      const auto top = std::ranges::max_element(totals);
-      const double total = std::exchange(*top, kForbidden);
-      if (total <= need) {
-        if (!best.attained) best.value = std::max(best.value, total);
-        break;
-      }
-      const Outcome outcome = solve_children(node, frame, top - totals.begin(), need);
-      if (outcome.attained) {
-        best = outcome;
-        need = best.value + slack_ / 8;
-        frame.best.clear();
-        for (int each = std::max(number, 1); each < node.end; ++each) {
-          frame.best.push_back(assignment_[nodes_[each].variable]);
-        }
-      } else if (!best.attained) {
-        best.value = std::max(best.value, std::min(total, outcome.value));
-      }
-    }
-    for (std::size_t each = 0; best.attained && each < frame.best.size(); ++each) {
-      assignment_[nodes_[std::max(number, 1) + each].variable] = frame.best[each];
-    }
-    return best;
+    frame.need = need;
+    frame.best = {kForbidden, false};
+    frame.child = kAbandoned;
+    bound_states(node, frame);
+    return {};
   }
 
-  // Fills the frame's rows, and returns the one that bounds the subtree for each state.
-  std::span<double> bound_states(const Node& node, Frame& frame) {
+  Outcome close(int node) {
+    const Frame& frame = frames_[node];
+    std::ranges::copy(std::span(saved_).subspan(frame.saved), &chosen_[node]);
+    saved_.resize(frame.saved);
+    if (frame.cached)
+      entry_of(node) = {frame.context, spent_ ? -1 : node, frame.best.attained, frame.best.value};
+    return frame.best;
+  }
+
+  // Moves on to the state with the highest bound. False if none is left that could pass the need.
+  bool next_state(int number) {
+    const Node& node = nodes_[number];
+    Frame& frame = frames_[number];
+    const bool improved = frame.child != kAbandoned;
+    if (improved) {
+      frame.best = {frame.solved, true};
+      frame.need = frame.solved + slack_ / 8;
+      saved_.resize(frame.saved);
+    }
+    const auto totals = std::span(frame.scores).subspan(states_of(node), states_of(node));
+    const auto top = std::ranges::max_element(totals);
+    frame.total = std::exchange(*top, kForbidden);
+    if (spent_ || frame.total <= frame.need) {
+      abandon(frame, frame.total);
+      return false;
+    }
+    if (improved) {
+      if (pace_(node.size)) budget_.require(2.0 * sizeof(State) * saved_.size());
+      saved_.insert(saved_.end(), &chosen_[number], &chosen_[number] + node.size);
+      work_ += static_cast<double>(node.size / kEntriesPerStep);
+    }
+    chosen_[number] = static_cast<State>(top - totals.begin());
+    if (node.variable != kNoVar) assignment_[node.variable] = chosen_[number];
+    frame.solved = frame.scores[chosen_[number]];
+    frame.child = 0;
+    return true;
+  }
+
+  static void abandon(Frame& frame, double bound) {
+    if (!frame.best.attained) frame.best.value = std::max(frame.best.value, bound);
+    frame.child = kAbandoned;
+  }
+
+  // Fills the frame's rows.
+  void bound_states(const Node& node, Frame& frame) {
     const std::size_t states = states_of(node);
     const auto row = [&](std::vector<double>& rows, std::size_t each) {
       return std::span(rows).subspan(each * states, states);
@@ -181,9 +236,8 @@ class BranchAndBound {
     for (std::size_t each = 0; each < node.children.size(); ++each) {
       const Node& child = nodes_[node.children[each]];
       const std::span<double> bounds = row(frame.scores, 2 + each);
-      double passing = 0;
-      for (const MessageId id : child.passing) passing += readings_[id];
-      std::ranges::fill(bounds, passing);
+      std::ranges::fill(bounds, sum_over(child.passing, [&](auto id) { return readings_[id]; }));
+      work_ += static_cast<double>(child.passing.size() / kEntriesPerStep);
       for (std::size_t message = 0; message < child.arriving.size(); ++message) {
         const std::span<double> read = row(frames_[node.children[each]].rows, message);
         std::ranges::fill(read, 0);
@@ -193,38 +247,42 @@ class BranchAndBound {
       for (std::size_t state = 0; state < states; ++state) totals[state] += bounds[state];
     }
     work_ += static_cast<double>(states * (node.terms.size() + node.children.size()));
-    return totals;
   }
 
   // Given the state, the children are independent: each has to pass what the others leave to it.
-  Outcome solve_children(const Node& node, const Frame& frame, std::size_t state, double need) {
-    const std::size_t states = states_of(node);
-    if (node.variable != kNoVar) assignment_[node.variable] = static_cast<State>(state);
-    double solved = frame.scores[state];
-    for (std::size_t each = 0; each < node.children.size(); ++each) {
-      const int child = node.children[each];
-      double others = solved;
-      for (std::size_t later = each + 1; later < node.children.size(); ++later) {
-        others += frame.scores[(2 + later) * states + state];
-      }
-      for (std::size_t message = 0; message < nodes_[child].arriving.size(); ++message) {
-        readings_[nodes_[child].arriving[message].first] =
-            frames_[child].rows[message * states + state];
-      }
-      const Outcome outcome = solve(child, need - others);
-      if (!outcome.attained || (spent_ && each + 1 < node.children.size()))
-        return {others + outcome.value, false};
-      solved += outcome.value;
+  // Returns the next that must be solved, or 0 if the node is done.
+  int next_child(int number) {
+    const Node& node = nodes_[number];
+    Frame& frame = frames_[number];
+    while (frame.child >= node.children.size()) {
+      if (!next_state(number)) return 0;
     }
-    return {solved, true};
+    const std::size_t states = states_of(node);
+    const int child = node.children[frame.child];
+    frame.others = frame.solved;
+    for (std::size_t later = frame.child + 1; later < node.children.size(); ++later)
+      frame.others += frame.scores[(2 + later) * states + chosen_[number]];
+    for (std::size_t message = 0; message < nodes_[child].arriving.size(); ++message) {
+      readings_[nodes_[child].arriving[message].first] =
+          frames_[child].rows[message * states + chosen_[number]];
+    }
+    return child;
+  }
+
+  void absorb(int node, Outcome of_child) {
+    Frame& frame = frames_[node];
+    const bool last = ++frame.child == nodes_[node].children.size();
+    frame.solved += of_child.value;
+    if (!of_child.attained || (spent_ && !last))
+      abandon(frame, std::min(frame.total, frame.others + of_child.value));
   }
 
   // Closed subtrees take their best states given the open ones.
   Assignment completed() {
     Assignment states = assignment_;
     for (const Var variable : scorer_.variables()) states[variable] = kNoState;
-    for (const Node& node : nodes_ | std::views::drop(1))
-      states[node.variable] = assignment_[node.variable];
+    for (std::size_t node = 1; node < nodes_.size(); ++node)
+      states[nodes_[node].variable] = chosen_[node];
     return descend(model_, buckets_.plan(), buckets_.tables(), std::move(states));
   }
 
@@ -233,9 +291,13 @@ class BranchAndBound {
   const BucketPlan& tree_;
   const Buckets& buckets_;
   Budget& budget_;
-  std::vector<Node> nodes_ = PseudoTree(model_, scorer_.query(), tree_, buckets_).nodes;
+  std::vector<Node> nodes_;
   std::vector<Frame> frames_ = std::vector<Frame>(nodes_.size());
   Assignment assignment_ = zeros_for(model_);
+  std::vector<State> chosen_ = std::vector<State>(nodes_.size());
+  std::vector<State>
+      saved_;  // a stack: the best of `chosen_` under each node that tries for better
+  Pacer pace_{&budget_};
   std::vector<double> readings_;  // by message: its entry under the states above
   Budget::Reservation reservation_;
   std::vector<Entry> cache_;

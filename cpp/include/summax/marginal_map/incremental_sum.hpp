@@ -68,10 +68,9 @@ class IncrementalSum {
         if (!model.scope(id).empty()) emit(homes_[id] = home_of(id), id);
       }
     });
-    for (Var step = 0; step < model.variable_count(); ++step) {
-      const std::size_t size = shape_.table_size(tree_.separator(tree_.variable_at(step)));
-      starts_.push_back(starts_.back() + size);
-      stale_.insert(stale_.end(), step);
+    for (const Var variable : tree_.order()) {
+      starts_.push_back(starts_.back() + shape_.table_size(tree_.separator(variable)));
+      stale_.insert(stale_.end(), tree_.position(variable));
     }
     double most = 0;
     for (Var each = 0; each < model.variable_count(); ++each)
@@ -160,7 +159,7 @@ class IncrementalSum {
 
   AccurateSum refresh(Var begin, Var end, Budget& budget) {
     for (auto step = stale_.lower_bound(begin); step != stale_.end() && *step < end;) {
-      const Var variable = tree_.variable_at(*step);
+      const Var variable = tree_.order()[*step];
       if (recompute(variable, budget) && tree_.parent(variable) != kNoVar) {
         make_stale(tree_.parent(variable));
       }

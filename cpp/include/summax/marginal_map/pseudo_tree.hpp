@@ -39,7 +39,8 @@ class Term {
 struct Node {
   Var variable = kNoVar;
   bool summed = false;  // then it is a leaf, and stands for its whole component
-  int end = 0;          // of its descendants
+  int parent = 0;
+  int size = 1;  // of its subtree
   std::vector<int> children;
   std::vector<Term> terms;  // its factors, and the messages of its closed children
   // The messages that leave its subtree, whose sum bounds its value: those that end at its parent,
@@ -50,68 +51,52 @@ struct Node {
 
 class PseudoTree {
  public:
-  static constexpr int kMaxHeight = 2000;  // keeps the search's recursion within a small stack
-
   // `buckets` has been run, on the order of `tree`.
-  PseudoTree(const Model& model, Query query, const BucketPlan& tree, const Buckets& buckets)
-      : model_(model),
-        query_(query),
-        tree_(tree),
-        buckets_(buckets),
-        open_(model.variable_count(), 0) {
-    std::vector<Var> roots;
-    std::vector<int> heights(model.variable_count(), 1);
-    for (Var step = 0; step < model.variable_count(); ++step) {
-      const Var variable = tree.variable_at(step);
-      const Var parent = tree.parent(variable);
+  PseudoTree(const Model& model, Query query, const BucketPlan& tree, const Buckets& buckets,
+             double max_passing)
+      : model_(model), query_(query), tree_(tree), buckets_(buckets) {
+    for (const Var variable : tree.order()) {
       open_[variable] |= buckets.plan().parts(variable).size() > 1 ? 1 : 0;
-      if (heights[variable] > kMaxHeight) return;
-      if (parent == kNoVar) {
-        roots.push_back(variable);
-      } else if (open_[variable] != 0) {
-        open_[parent] = 1;
-        if (query[parent] != 0) heights[parent] = std::max(heights[parent], heights[variable] + 1);
-      }
+      if (tree.parent(variable) != kNoVar) open_[tree.parent(variable)] |= open_[variable];
     }
-    node_of_.assign(model.variable_count(), 0);
-    add_node(kNoVar, roots);
-    route_messages();
+    for (std::vector<Var> waiting{kNoVar}; !waiting.empty();) add_node(waiting);
+    for (const Node& node : nodes | std::views::drop(1) | std::views::reverse)
+      nodes[node.parent].size += node.size;
+    route_messages(max_passing);
   }
 
-  // Empty if the tree is too tall.
+  // Empty if the messages would pass more than `max_passing` nodes in all.
   std::vector<Node> nodes;
 
  private:
-  int add_node(Var variable, std::span<const Var> children) {
-    Node node;
+  // Makes the node of the last variable that is waiting, whose open children take its place.
+  void add_node(std::vector<Var>& waiting) {
+    const Var variable = waiting.back();
+    waiting.pop_back();
+    Node& node = nodes.emplace_back();
     node.variable = variable;
-    const auto number = static_cast<int>(nodes.size());
-    nodes.emplace_back();
-    parents_.push_back(0);
-    if (variable != kNoVar) node_of_[variable] = number;
-    node.summed = variable != kNoVar && query_[variable] == 0;
-    if (!node.summed) {
-      for (const FactorId id : variable == kNoVar ? tree_.constants() : tree_.factors(variable)) {
-        node.terms.emplace_back(model_, model_.factor(id), variable);
-      }
-      for (const Var child : children) {
-        if (open_[child] == 0) {
-          node.terms.emplace_back(model_, buckets_.message(buckets_.plan().parts(child)[0]),
-                                  variable);
-          continue;
-        }
-        std::vector<Var> below;
-        tree_.for_each_child(child, [&](Var each) { below.push_back(each); });
-        node.children.push_back(add_node(child, below));
-        parents_[node.children.back()] = number;
-      }
+    if (variable != kNoVar) {
+      node_of_[variable] = static_cast<int>(nodes.size()) - 1;
+      if (tree_.parent(variable) != kNoVar) node.parent = node_of_[tree_.parent(variable)];
+      nodes[node.parent].children.push_back(node_of_[variable]);
+      node.summed = query_[variable] == 0;
     }
-    node.end = static_cast<int>(nodes.size());
-    nodes[number] = std::move(node);
-    return number;
+    if (node.summed) return;
+    for (const FactorId id : variable == kNoVar ? tree_.constants() : tree_.factors(variable))
+      node.terms.emplace_back(model_, model_.factor(id), variable);
+    const auto first = std::ssize(waiting);
+    const auto adopt = [&](Var child) {
+      if (open_[child] != 0) return waiting.push_back(child);
+      node.terms.emplace_back(model_, buckets_.message(buckets_.plan().parts(child)[0]), variable);
+    };
+    if (variable != kNoVar) tree_.for_each_child(variable, adopt);
+    for (const Var other : variable == kNoVar ? tree_.order() : Scope()) {
+      if (tree_.parent(other) == kNoVar) adopt(other);
+    }
+    std::reverse(waiting.begin() + first, waiting.end());
   }
 
-  void route_messages() {
+  void route_messages(double max_passing) {
     for (MessageId id = buckets_.plan().size(); id-- > 0;) {
       const Scope scope = buckets_.plan().part(id).scope;
       const Var from = scope[0];
@@ -121,7 +106,8 @@ class PseudoTree {
       if (node_of_[from] == 0) node_of_[from] = node_of_[tree_.parent(from)];
       if (to != kNoVar && query_[to] == 0) continue;
       int node = node_of_[from];
-      for (; nodes[parents_[node]].variable != to; node = parents_[node]) {
+      for (; nodes[nodes[node].parent].variable != to; node = nodes[node].parent) {
+        if (--max_passing < 0) return nodes.clear();
         nodes[node].passing.push_back(id);
       }
       nodes[node].arriving.emplace_back(id, Term(model_, buckets_.message(id), to));
@@ -132,9 +118,8 @@ class PseudoTree {
   Query query_;
   const BucketPlan& tree_;
   const Buckets& buckets_;
-  std::vector<std::uint8_t> open_;
-  std::vector<int> node_of_;
-  std::vector<int> parents_;
+  std::vector<std::uint8_t> open_ = std::vector<std::uint8_t>(model_.variable_count());
+  std::vector<int> node_of_ = std::vector<int>(model_.variable_count());
 };
 
 }  // namespace summax::marginal

@@ -31,12 +31,10 @@ struct Problem {
 
 // Those with a choice of states, since a variable with one state is neither maximised nor summed.
 inline std::vector<Var> variables_where(const Model& model, Query query, bool maximised) {
-  std::vector<Var> variables;
-  for (Var variable = 0; variable < model.variable_count(); ++variable) {
-    if ((query[variable] != 0) == maximised && model.states(variable) > 1) {
-      variables.push_back(variable);
-    }
-  }
+  std::vector<Var> variables = numbers_below(model.variable_count());
+  std::erase_if(variables, [&](Var each) {
+    return (query[each] != 0) != maximised || model.states(each) == 1;
+  });
   return variables;
 }
 
@@ -69,9 +67,7 @@ inline Model given_query(const Model& model, Query query, Assignment assignment,
 }
 
 inline std::vector<double> weights_of(Query query) {
-  std::vector<double> weights(query.size());
-  std::ranges::transform(query, weights.begin(), [](auto maximised) { return maximised == 0; });
-  return weights;
+  return list_over(query, [](auto maximised) { return maximised == 0 ? 1.0 : 0.0; });
 }
 
 // `order` must hold the query last.

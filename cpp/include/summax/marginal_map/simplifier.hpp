@@ -134,10 +134,8 @@ class Simplifier {
   // The variable and then its neighbours.
   std::vector<Var> joint_scope(Var variable) {
     std::erase_if(holders_[variable], [&](std::size_t id) { return tables_[id].scope.empty(); });
-    std::vector<Var> joint;
-    for (const std::size_t id : holders_[variable])
-      std::ranges::remove_copy(tables_[id].scope, std::back_inserter(joint), variable);
-    sort_distinct(joint);
+    auto joint = union_over(holders_[variable], [&](auto id) { return Scope(tables_[id].scope); });
+    std::erase(joint, variable);
     joint.insert(joint.begin(), variable);
     return joint;
   }

@@ -34,10 +34,7 @@ class TreeCover {
       const auto taken = std::ranges::stable_partition(order, [&](LinkId id) { return !tree[id]; });
       std::inplace_merge(order.begin(), taken.begin(), order.end(), fewer_uses);
     }
-    graph.appearances.reserve(uses.size());
-    for (const std::int32_t count : uses) {
-      graph.appearances.push_back(count / static_cast<double>(trees_.size()));
-    }
+    graph.appearances = list_over(uses, [&](double count) { return count / trees_.size(); });
   }
 
   // Bounds the best score, or else log Z. Out of time, a large model gets no bound.

@@ -114,9 +114,7 @@ class Domains {
 
   bool revise(FactorId id) {
     const Factor factor = model_->factor(id);
-    std::size_t states = 0;
-    for (const Var variable : factor.scope) states += model_->states(variable);
-    supported_.assign(states, 0);
+    supported_.assign(sum_over(factor.scope, [&](Var each) { return model_->states(each); }), 0);
     const auto note = [marks = supported_.data()](std::size_t place, double entry) {
       marks[place] |= entry > kForbidden ? 1 : 0;
     };

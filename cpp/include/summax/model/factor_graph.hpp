@@ -30,11 +30,7 @@ class FactorGraph {
   }
 
   [[nodiscard]] std::vector<FactorId> factors_around(std::span<const Var> variables) const {
-    std::vector<FactorId> factors;
-    for (const Var each : variables)
-      std::ranges::copy(factors_of(each), std::back_inserter(factors));
-    sort_distinct(factors);
-    return factors;
+    return union_over(variables, [&](Var each) { return factors_of(each); });
   }
 
   // Meets a neighbour once for each factor that it shares, and the variable itself too.

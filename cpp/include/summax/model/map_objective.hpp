@@ -31,7 +31,7 @@ class Map {
   // A tie replaces, so that a search can drift. Huge scores may differ by less than a double shows.
   bool prefers(const AccurateSum& offered, const AccurateSum& held) {
     if (offered.value() < held.value()) return false;
-    return held.value() == kForbidden || offered.minus(held) >= 0 || sums_suffice(held.value());
+    return held.is_forbidden() || offered.minus(held) >= 0 || sums_suffice(held.value());
   }
   bool closes(const Solution& best) {
     return best.possible() && best.bound < next_above(best.score);

@@ -12,7 +12,7 @@
 #include <string>
 
 #include "summax/base/accurate_sum.hpp"
-#include "summax/base/buffer.hpp"
+#include "summax/base/lists.hpp"
 #include "summax/base/types.hpp"
 #include "summax/model/rounding.hpp"
 
@@ -150,9 +150,7 @@ class Model {
                                sizeof(Var) * (scopes_.size() + first_state_.size()));
   }
   [[nodiscard]] double entries_in(const auto& factors) const {
-    double entries = 0;
-    for (const FactorId id : factors) entries += table_size(scope(id));
-    return entries;
+    return sum_over(factors, [&](FactorId id) -> double { return table_size(scope(id)); });
   }
   // The entries that a pass over every factor reads, and the bytes of a copy that shares no table.
   [[nodiscard]] double unshared_entries() const {
@@ -165,7 +163,7 @@ class Model {
   [[nodiscard]] std::span<const Var> scope(FactorId id) const {
     return {scopes_.data() + records_[id].scope, records_[id].arity};
   }
-  [[nodiscard]] Factor factor(FactorId id) const {
+  [[nodiscard, gnu::always_inline]] Factor factor(FactorId id) const {
     const Record& record = records_[id];
     return {scope(id),
             {entries_.data() + record.table, table_size(scope(id))},

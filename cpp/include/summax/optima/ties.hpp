@@ -36,8 +36,7 @@ class TieJudge {
     for (Var variable = 0; variable < model_.variable_count(); ++variable) {
       if (tree_.parent(variable) == kNoVar) roots_.push_back(reach(variable, kTop, roots_.size()));
     }
-    for (Var step = model_.variable_count(); step-- > 0;) {
-      const Var variable = tree_.variable_at(step);
+    for (const Var variable : tree_.order() | std::views::reverse) {
       for (Id node = latest_[variable]; node != kNone; node = nodes_[node].earlier) expand(node);
     }
     for (auto node = top_down_.rbegin(); node != top_down_.rend(); ++node) judge(nodes_[*node]);

@@ -41,7 +41,7 @@ class BucketPlan {
   [[nodiscard]] bool exact() const { return scopes_.size() == position_.size(); }
   [[nodiscard]] MessageId size() const { return static_cast<MessageId>(scopes_.size()); }
   [[nodiscard]] Var position(Var variable) const { return position_[variable]; }
-  [[nodiscard]] Var variable_at(Var step) const { return scopes_[first_[step]][0]; }
+  [[nodiscard]] Scope order() const { return order_; }
 
   [[nodiscard]] Part part(MessageId id) const {
     const FactorId* all = factors_.items().data();
@@ -77,8 +77,11 @@ class BucketPlan {
   }
 
  private:
-  BucketPlan(const Model& model, Scope order, double max_table, bool may_split, Budget* budget)
-      : position_(positions_in(order)), factors_(factors_by_step(model)) {
+  SUMMAX_KERNEL BucketPlan(const Model& model, Scope order, double max_table, bool may_split,
+                           Budget* budget)
+      : order_(order.begin(), order.end()),
+        position_(positions_in(order)),
+        factors_(factors_by_step(model)) {
     assert(std::ssize(order) == model.variable_count());
     ordering::Splitter splitter{model, position_, max_table};
     std::vector<MessageId> newest(order.size(), -1);  // by step: of the messages that wait there
@@ -159,7 +162,7 @@ class BucketPlan {
 
   // Parts are matched on the variables that all of them hold, so each takes in those of the others
   // that fit, and carries them up to an ancestor that has them. That splits no further bucket.
-  void widen_overlaps(const Model& model, double max_table, Pacer& pace) {
+  [[gnu::noinline]] void widen_overlaps(const Model& model, double max_table, Pacer& pace) {
     constexpr int kMaxCarry = 32;
     std::vector<std::vector<Var>> scopes(size());
     std::vector<MessageId> parent(size(), -1);
@@ -181,8 +184,8 @@ class BucketPlan {
     };
     const auto position = [&](Var variable) { return position_[variable]; };
     std::vector<Var> offered;
-    for (Var step = model.variable_count(); step-- > 0;) {
-      const auto ids = parts(variable_at(step));
+    for (const Var eliminated : order_ | std::views::reverse) {
+      const auto ids = parts(eliminated);
       if (ids.size() == 1 || ids.size() > kMaxCarry) continue;
       offered.clear();
       for (const MessageId id : ids)
@@ -204,6 +207,7 @@ class BucketPlan {
     }
   }
 
+  std::vector<Var> order_;
   std::vector<Var> position_;
   Lists<FactorId> factors_;          // by step, and within a step by part
   std::vector<MessageId> first_{0};  // by step

@@ -50,7 +50,8 @@ struct CoreGraph {
   }
 };
 
-inline CoreGraph core_of(const Model& model, std::span<const std::uint8_t> last, Budget& budget) {
+SUMMAX_KERNEL inline CoreGraph core_of(const Model& model, std::span<const std::uint8_t> last,
+                                       Budget& budget) {
   const Lists<Var> neighbours = FactorGraph(model).neighbours(2, &budget);
   const Var count = model.variable_count();
   const auto is_last = [&](Var variable) { return !last.empty() && last[variable] != 0; };

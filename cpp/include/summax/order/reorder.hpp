@@ -54,7 +54,7 @@ class RegionSearch {
     Var step = model_.variable_count() - 1;
     for (double left = random.uniform() * (order_.cost.work - core_.peeled.cost.work);
          step > std::ssize(core_.peeled.variables); --step) {
-      left -= table(tree_.variable_at(step));
+      left -= table(tree_.order()[step]);
       if (left <= 0) break;
     }
     const double size = kSmallRegion * std::pow(core_.size() / kSmallRegion, random.uniform());
@@ -64,7 +64,7 @@ class RegionSearch {
       if (!in_core(variable) || local_[variable] != kNoVar) return;
       rim.emplace(std::log(table(variable)) + kWandering * random.uniform(), variable);
     };
-    for (reach(tree_.variable_at(step)); !rim.empty() && std::ssize(region) <= size;) {
+    for (reach(tree_.order()[step]); !rim.empty() && std::ssize(region) <= size;) {
       const Var variable = rim.top().second;
       rim.pop();
       local_[variable] = static_cast<Var>(region.size());

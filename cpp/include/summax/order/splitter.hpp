@@ -28,7 +28,7 @@ struct Splitter {
   static constexpr std::size_t kOpenParts = 32;
 
   // Largest first, each into the part that it enlarges least. Leaves the items sorted by part.
-  void pack(Var variable) {
+  [[gnu::noinline]] void pack(Var variable) {
     count = 0;
     for (Item& item : items) item.entries = growth(item, {});
     std::ranges::stable_sort(items, std::greater<>(), &Item::entries);

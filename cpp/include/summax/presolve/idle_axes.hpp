@@ -8,8 +8,8 @@
 
 namespace summax {
 
-inline bool ignores(const Model& model, const Factor& factor, Var variable) {
-  const auto fibres = Fibres::along(model, factor.scope, variable);
+inline bool ignores(const Model& model, const Factor& factor, std::size_t axis) {
+  const Fibres fibres(model, factor.scope, axis);
   return fibres.all([&](std::size_t start) {
     for (std::size_t state = 1; state < fibres.states; ++state) {
       if (factor[start + state * fibres.stride] != factor[start]) return false;
@@ -26,10 +26,8 @@ inline std::optional<Reduction> drop_idle_axes(const Model& model, Budget& budge
     pace(factor.size());
     Axes idle = 0;
     for (std::size_t axis = 0; factor.arity() > 1 && axis < factor.arity(); ++axis) {
-      const Var variable = factor.scope[axis];
-      if (model.states(variable) > 1 && ignores(model, factor, variable)) {
+      if (model.states(factor.scope[axis]) > 1 && ignores(model, factor, axis))
         idle |= Axes{1} << axis;
-      }
     }
     return idle;
   };

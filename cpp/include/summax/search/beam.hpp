@@ -74,7 +74,7 @@ class BeamSearch {
 
   void search() {
     std::vector<Level> path;
-    path.push_back({tree_.variable_at(model_.variable_count() - 1), Contexts({}, 1), {0.0}});
+    path.push_back({tree_.order().back(), Contexts({}, 1), {0.0}});
     open(path.back());
     while (true) {
       budget_.check();

@@ -14,10 +14,7 @@
 namespace summax {
 
 inline Assignment states_of(std::span<const Var> variables, const Assignment& assignment) {
-  Assignment states;
-  states.reserve(variables.size());
-  for (const Var variable : variables) states.push_back(assignment[variable]);
-  return states;
+  return list_over(variables, [&](Var variable) { return assignment[variable]; });
 }
 
 inline void put_states(Scope variables, const Assignment& states, Assignment& assignment) {

@@ -67,12 +67,8 @@ class Islands {
       };
       solver.solve_all(dual_.model(), open.size(), size_of, budget_,
                        [&](std::size_t at, Budget& own) { attempt(*open[at], solver, own); });
-      std::vector<Var> moved;
-      for (Island* island : open) {
-        moved.insert(moved.end(), island->moved.begin(), island->moved.end());
-      }
       if (impossible()) return false;
-      grow(moved);
+      grow(union_over(open, [](Island* one) { return std::span(one->moved); }));
     }
     return open_count() == 0;
   }
@@ -84,19 +80,15 @@ class Islands {
   }
   // No assignment beats assignment(), where that is possible, by more than this.
   [[nodiscard]] double excess() const {
-    double total = 0;
-    for (const auto& [root, island] : islands_) total += island.excess;
-    return total;
+    return sum_over(islands_, [](const auto& one) { return one.second.excess; });
   }
 
   // Once closed, and if the goal is all of them.
   [[nodiscard]] DecisionGraph optima() const {
     DecisionGraph graph;
-    std::vector<DecisionGraph::Node> roots;
-    roots.reserve(islands_.size());
-    for (const auto& [root, island] : islands_) {
-      roots.push_back(graph.graft_over(island.optima, island.interior));
-    }
+    const auto roots = list_over(islands_, [&](const auto& one) {
+      return graph.graft_over(one.second.optima, one.second.interior);
+    });
     graph.close_root(roots, std::ssize(assignment_), [&](Var variable) {
       return in_interior_[variable] == 0 ? assignment_[variable] : kNoState;
     });
@@ -200,12 +192,7 @@ class Islands {
   }
 
   [[nodiscard]] std::vector<Var> variables_of(std::span<const Term> terms) const {
-    std::vector<Var> variables;
-    for (const Term term : terms) {
-      variables.insert(variables.end(), terms_.scope(term).begin(), terms_.scope(term).end());
-    }
-    sort_distinct(variables);
-    return variables;
+    return union_over(terms, [&](Term term) { return terms_.scope(term); });
   }
 
   [[nodiscard]] bool is_outside(CycleId id) const {

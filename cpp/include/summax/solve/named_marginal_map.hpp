@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <functional>
-#include <optional>
 
 #include "summax/marginal_map/block_search.hpp"
 #include "summax/optima/by_elimination.hpp"

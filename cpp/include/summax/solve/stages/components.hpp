@@ -117,11 +117,9 @@ class Components {
     if (!best.proved() && budget_.expired()) best.status = Status::time_limit;
     if (!best.proved() || !goal.all) return result;
 
-    std::vector<DecisionGraph::Node> roots;
-    roots.reserve(parts_.size());
-    for (const Part& part : parts_) {
-      roots.push_back(result.optima.graft_over(part.result.optima, part.variables));
-    }
+    const auto roots = list_over(parts_, [&](const Part& part) {
+      return result.optima.graft_over(part.result.optima, part.variables);
+    });
     const auto lone_state = [&](Var each) { return model_.states(each) == 1 ? 0 : kNoState; };
     result.optima.close_root(roots, model_.variable_count(), lone_state);
     return result;

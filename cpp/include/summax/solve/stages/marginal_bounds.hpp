@@ -52,7 +52,7 @@ class Bounds {
   void close_gap(double effort) {
     if (!buckets_ || !scorer_of(work_).exact() || !sought_) return;
     const BucketPlan tree(model_, *order_, kInfinity, &budget_);
-    BranchAndBound search(scorer_of(work_), tree, *buckets_, budget_);
+    BranchAndBound search(scorer_of(work_), tree, *buckets_, budget_, effort);
     Incumbent<MarginalMap>& best = work_.best();
     best.improve([&](Solution& solution) { search.improve(solution, effort / 2); });
     if (work_.finished()) return;
@@ -70,10 +70,8 @@ class Bounds {
 
   [[nodiscard]] Order plain_order() const {
     Scorer& scorer = scorer_of(work_);
-    Order order{{}, Order::none().cost};
-    for (Var step = 0; step < model_.variable_count(); ++step) {
-      order.variables.push_back(scorer.exact() ? scorer.tree().tree().variable_at(step) : step);
-    }
+    Order order{numbers_below(model_.variable_count()), Order::none().cost};
+    if (scorer.exact()) std::ranges::copy(scorer.tree().tree().order(), order.variables.begin());
     std::ranges::stable_partition(order.variables, [&](Var each) { return query_[each] == 0; });
     return order;
   }
