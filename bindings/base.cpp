@@ -13,19 +13,18 @@ namespace {
 // so that the solver can first hand back its best answer.
 std::unique_ptr<Budget> make_budget(double seconds, double bytes, int threads, std::uint64_t seed,
                                     const py::object& progress, const py::list& failures) {
-  return std::make_unique<Budget>(Limits{seconds, bytes, threads, seed},
-                                  [progress, failures](const TracePoint& point) {
-                                    const HeldGil gil;
-                                    try {
-                                      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
-                                      if (!progress.is_none())
-                                        progress(point.seconds, point.value, point.bound);
-                                      return true;
-                                    } catch (const py::error_already_set& error) {
-                                      failures.attr("append")(error.value());
-                                      return false;
-                                    }
-                                  });
+  const auto watch = [progress, failures](const TracePoint& point) {
+    const HeldGil gil;
+    try {
+      if (PyErr_CheckSignals() != 0) throw py::error_already_set();
+      if (!progress.is_none()) progress(point.seconds, point.value, point.bound);
+      return true;
+    } catch (const py::error_already_set& error) {
+      failures.attr("append")(error.value());
+      return false;
+    }
+  };
+  return std::make_unique<Budget>(Limits{seconds, bytes, threads, seed}, watch);
 }
 
 // A named method is one stage.

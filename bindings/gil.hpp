@@ -1,6 +1,6 @@
 // Giving up and taking back the GIL, safely even while the interpreter ends.
-// A daemon thread that restores its own saved state then sleeps. pybind11's gil_scoped_acquire may
-// make a new state instead, which aborts the process.
+// During shutdown, Python parks a daemon thread that asks for the GIL with its own saved state.
+// pybind11's gil_scoped_acquire may ask with a new state, and that aborts the process.
 #pragma once
 
 #include <pybind11/pybind11.h>

@@ -151,6 +151,16 @@ def interruptible(seed: int = 0) -> Iterator[Budget]:
             raise failures.pop() from None
 
 
+def _progress_callback(
+    progress: bool | ProgressCallback, seconds: float
+) -> contextlib.AbstractContextManager[ProgressCallback | None]:
+    if callable(progress) or not progress:
+        return contextlib.nullcontext(progress if callable(progress) else None)
+    from ._progress import progress_bar
+
+    return progress_bar(seconds)
+
+
 def ask[Result, Reply](
     model: Model,
     methods: Mapping[str, Method[Result]],
@@ -169,13 +179,7 @@ def ask[Result, Reply](
     observed = _observed(snapshot, given.get("evidence"))
     seconds = given.get("time_limit", math.inf)
     failures: list[BaseException] = []
-    with contextlib.ExitStack() as cleanup:
-        progress = given.get("progress", False)
-        callback = progress if callable(progress) else None
-        if callback is None and progress:
-            from ._progress import progress_bar
-
-            callback = cleanup.enter_context(progress_bar(seconds))
+    with _progress_callback(given.get("progress", False), seconds) as callback:
         memory = given.get("memory_limit", default_memory_limit())
         threads, seed = given.get("threads", 0), given.get("seed", 0)
         budget = Budget(seconds, memory, threads, seed, callback, failures)

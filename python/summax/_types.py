@@ -18,4 +18,4 @@ type ProgressCallback = Callable[[float, float, float], object]
 
 
 def is_boolean(value: object) -> bool:
-    return isinstance(value, bool | np.bool_)
+    return isinstance(value, (bool, np.bool_))

@@ -88,7 +88,7 @@ def marginals_answer(job: Job, sums: Sums, variables: IntArray | None = None) ->
         raise Infeasible("every assignment is impossible under the model and the evidence")
     sizes = job.snapshot.sizes
     starts = np.zeros(sizes.size + 1, np.int64)
-    np.cumsum(sizes, out=starts[1:])
+    sizes.cumsum(out=starts[1:])
     probabilities = sums.marginals
     if job.observed is not None:
         free = job.observed < 0
