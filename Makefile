@@ -6,6 +6,8 @@ PYTHON ?= $(firstword $(shell command -v python$(file < .python-version)) python
 DATA ?=
 ONLY ?=
 
+# Ninja cannot use the job server of make 4.3, and would print an error.
+unexport MAKEFLAGS
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 python := .venv/bin/python
 pip_install := $(python) -m pip install --disable-pip-version-check
@@ -97,5 +99,5 @@ clean:
 # PGMax needs Numba, which holds numpy back.
 .venv-pgmax/ready:
 	$(PYTHON) -m venv .venv-pgmax
-	.venv-pgmax/bin/pip install --quiet pgmax
+	.venv-pgmax/bin/pip install --quiet pgmax==0.6.1
 	touch $@
