@@ -207,9 +207,8 @@ class BucketPasses {
     double sharpness = weight(id) > 0 ? std::min(weight(child) / weight(id), kMaxSharpness) : 1;
     if (weight(child) == 0) {
       // Children that each took the whole belief would all correct the same disagreement.
-      double splits = 0;
-      for (const MessageId other : plan_.part(id).children) splits += parts_[other].splits;
-      sharpness = std::sqrt(parts_[child].splits / splits);
+      const auto splits = [&](MessageId each) -> double { return parts_[each].splits; };
+      sharpness = std::sqrt(splits(child) / sum_over(plan_.part(id).children, splits));
     }
     const std::span<const double> sent = message(child);
     const double top = range_of({context, sent.size()}, Form::logs, budget).high;

@@ -33,6 +33,7 @@ void in_chunks(std::size_t size, Budget& budget, auto task) {
 inline Range range_of(std::span<const double> table, Form form, Budget& budget) {
   const double zero = form == Form::plain ? 0 : kForbidden;
   const auto scan = [&](std::size_t begin, std::size_t end) {
+    if (begin > 0) budget.check();
     Lanes low = Lanes::Constant(kInfinity);
     Lanes high = Lanes::Constant(zero);
     const auto include = [&](const Lanes& lanes) {

@@ -38,9 +38,8 @@ class BifScanner : public Scanner {
   }
   bool accept_keyword(std::string_view keyword) {
     BifScanner after = at_word();
-    if (!is_keyword(rest().substr(0, 1), keyword.substr(0, 1)) ||
-        !is_keyword(after.bare_word(), keyword))
-      return false;
+    if (!is_keyword(rest().substr(0, 1), keyword.substr(0, 1))) return false;  // the usual case
+    if (!is_keyword(after.bare_word(), keyword)) return false;
     *this = after;
     return true;
   }

@@ -55,21 +55,18 @@ class Run {
 
   Result finish() && {
     Status status = Status::exact;
-    try {
-      best_.at_most(bound());
-      if (bound_.value() > kForbidden && solve_components()) {
+    best_.at_most(bound());
+    const auto solve = [&] {
+      if (bound_.value() > kForbidden && solve_components())
         best_.offer(result_.optima.first(model_.variable_count()));
-      } else {
-        result_.optima = {};
-      }
       best_.prove();
-    } catch (const LimitReached& limit) {
-      result_.optima = {};
+    };
+    if (!within_limits(status, solve)) {
       climb(graph_, states_);
       best_.offer(states_);
       best_.at_most(bound());
-      status = limit.status;
     }
+    if (status != Status::exact || !best_.solution().possible()) result_.optima = {};
     result_.best = best_.take(status, std::ssize(result_.steps));
     return std::move(result_);
   }

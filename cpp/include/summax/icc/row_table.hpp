@@ -84,7 +84,7 @@ struct Table {
 };
 
 inline std::size_t total_rows(std::span<const Table> tables) {
-  return sum_over(tables, [](const Table& table) { return table.size(); });
+  return sum_over(tables, [](const Table& table) { return std::size_t{table.size()}; });
 }
 
 }  // namespace summax::icc

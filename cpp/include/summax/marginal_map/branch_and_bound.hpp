@@ -14,16 +14,14 @@ namespace summax::marginal {
 class BranchAndBound {
  public:
   // The scorer must be exact. It is left at no particular states.
-  // There is no search if reading the messages of one descent would pass `max_descent` steps.
+  // There is no search if the messages would pass more than `max_passing` nodes in all.
   BranchAndBound(Scorer& scorer, const BucketPlan& tree, const Buckets& buckets, Budget& budget,
-                 double max_descent = kInfinity)
+                 double max_passing = kInfinity)
       : scorer_(scorer),
         tree_(tree),
         buckets_(buckets),
         budget_(budget),
-        nodes_(PseudoTree(model_, scorer.query(), tree, buckets,
-                          std::min(max_descent, budget.memory_left() / 16))
-                   .nodes),
+        pseudo_tree_(model_, scorer.query(), tree, buckets, max_passing, budget),
         readings_(buckets.plan().size()) {
     for (std::size_t node = 0; node < nodes_.size(); ++node) prepare(nodes_[node], frames_[node]);
   }
@@ -53,8 +51,8 @@ class BranchAndBound {
 
  private:
   static constexpr double kNodeWork = 30;
-  static constexpr std::size_t kEntriesPerStep = 16;  // of a plain pass over a list
-  static constexpr std::size_t kAbandoned = SIZE_MAX;
+  static constexpr double kEntriesPerStep = 16;      // of a plain pass over a list
+  static constexpr std::size_t kNoTrial = SIZE_MAX;  // past every child: no state is being tried
 
   // The subtree's value if that passes the threshold, and otherwise a bound on it. Once the work is
   // spent, an attained value may not be the best, and a bound means nothing.
@@ -81,7 +79,7 @@ class BranchAndBound {
     double total = 0;   // its bound
     double solved = 0;  // its own score, and its solved children's
     double others = 0;  // that, and the bounds of the children after this one
-    std::size_t child = kAbandoned;
+    std::size_t child = kNoTrial;
   };
 
   [[nodiscard]] std::size_t states_of(const Node& node) const {
@@ -127,16 +125,17 @@ class BranchAndBound {
   }
 
   Outcome solve(double need) {
-    open(0, need);
+    enter(0, need);
     for (int node = 0;;) {
-      if (const int child = next_child(node); child != 0) {
-        const auto known = open(child, frames_[node].need - frames_[node].others);
-        known ? absorb(node, *known) : void(node = child);
-      } else {
-        const Outcome outcome = close(node);
+      if (const int child = next_child(node); child == 0) {
+        const Outcome outcome = leave(node);
         if (node == 0) return outcome;
         node = nodes_[node].parent;
         absorb(node, outcome);
+      } else if (const auto known = enter(child, frames_[node].need - frames_[node].others)) {
+        absorb(node, *known);
+      } else {
+        node = child;
       }
     }
   }
@@ -145,8 +144,8 @@ class BranchAndBound {
     return cache_[scramble(frames_[node].context + scramble(node)) & (cache_.size() - 1)];
   }
 
-  // The node's outcome, if that takes no branching.
-  std::optional<Outcome> open(int number, double need) {
+  // Returns the node's outcome if that takes no branching, and otherwise sets up its frame.
+  std::optional<Outcome> enter(int number, double need) {
     const Node& node = nodes_[number];
     Frame& frame = frames_[number];
     work_ += kNodeWork;
@@ -158,8 +157,8 @@ class BranchAndBound {
     }
     if (frame.cached) {
       frame.context = model_.index(tree_.separator(node.variable), assignment_);
-      if (const Entry& entry = entry_of(number);
-          entry.node == number && entry.context == frame.context) {
+      const Entry& entry = entry_of(number);
+      if (entry.node == number && entry.context == frame.context) {
         if (entry.bound <= need || node.summed) return Outcome{entry.bound, entry.bound > need};
         // The states were not kept, but knowing the value makes them quick to find again.
         if (entry.exact) need = std::max(need, entry.bound - 2 * slack_);
@@ -170,16 +169,17 @@ class BranchAndBound {
       for (const Var each : tree_.separator(node.variable)) scorer_.set(each, assignment_[each]);
       const double value = scorer_.tree().component_value(node.variable, budget_);
       frame.best = {value, value > need};
-      return close(number);
+      return leave(number);
     }
     frame.need = need;
     frame.best = {kForbidden, false};
-    frame.child = kAbandoned;
+    frame.child = kNoTrial;
     bound_states(node, frame);
     return {};
   }
 
-  Outcome close(int node) {
+  // Restores the subtree's best states, and caches its outcome.
+  Outcome leave(int node) {
     const Frame& frame = frames_[node];
     std::ranges::copy(std::span(saved_).subspan(frame.saved), &chosen_[node]);
     saved_.resize(frame.saved);
@@ -192,7 +192,7 @@ class BranchAndBound {
   bool next_state(int number) {
     const Node& node = nodes_[number];
     Frame& frame = frames_[number];
-    const bool improved = frame.child != kAbandoned;
+    const bool improved = frame.child != kNoTrial;
     if (improved) {
       frame.best = {frame.solved, true};
       frame.need = frame.solved + slack_ / 8;
@@ -208,7 +208,7 @@ class BranchAndBound {
     if (improved) {
       if (pace_(node.size)) budget_.require(2.0 * sizeof(State) * saved_.size());
       saved_.insert(saved_.end(), &chosen_[number], &chosen_[number] + node.size);
-      work_ += static_cast<double>(node.size / kEntriesPerStep);
+      work_ += node.size / kEntriesPerStep;
     }
     chosen_[number] = static_cast<State>(top - totals.begin());
     if (node.variable != kNoVar) assignment_[node.variable] = chosen_[number];
@@ -219,10 +219,9 @@ class BranchAndBound {
 
   static void abandon(Frame& frame, double bound) {
     if (!frame.best.attained) frame.best.value = std::max(frame.best.value, bound);
-    frame.child = kAbandoned;
+    frame.child = kNoTrial;
   }
 
-  // Fills the frame's rows.
   void bound_states(const Node& node, Frame& frame) {
     const std::size_t states = states_of(node);
     const auto row = [&](std::vector<double>& rows, std::size_t each) {
@@ -237,7 +236,7 @@ class BranchAndBound {
       const Node& child = nodes_[node.children[each]];
       const std::span<double> bounds = row(frame.scores, 2 + each);
       std::ranges::fill(bounds, sum_over(child.passing, [&](auto id) { return readings_[id]; }));
-      work_ += static_cast<double>(child.passing.size() / kEntriesPerStep);
+      work_ += static_cast<double>(child.passing.size()) / kEntriesPerStep;
       for (std::size_t message = 0; message < child.arriving.size(); ++message) {
         const std::span<double> read = row(frames_[node.children[each]].rows, message);
         std::ranges::fill(read, 0);
@@ -291,12 +290,13 @@ class BranchAndBound {
   const BucketPlan& tree_;
   const Buckets& buckets_;
   Budget& budget_;
-  std::vector<Node> nodes_;
+  PseudoTree pseudo_tree_;
+  const std::vector<Node>& nodes_ = pseudo_tree_.nodes;
   std::vector<Frame> frames_ = std::vector<Frame>(nodes_.size());
   Assignment assignment_ = zeros_for(model_);
   std::vector<State> chosen_ = std::vector<State>(nodes_.size());
-  std::vector<State>
-      saved_;  // a stack: the best of `chosen_` under each node that tries for better
+  // A stack: the best of `chosen_` under each node that tries for better.
+  std::vector<State> saved_;
   Pacer pace_{&budget_};
   std::vector<double> readings_;  // by message: its entry under the states above
   Budget::Reservation reservation_;

@@ -62,24 +62,22 @@ class IncrementalSum {
         reservation_(budget, bytes(shape_, order.cost)),
         homes_(model_.factor_count()),
         terms_(model_.variable_count()) {
-    const Model& model = model_;
-    factors_ = Lists<FactorId>::grouped(model.variable_count(), [&](auto emit) {
-      for (FactorId id = 0; id < model.factor_count(); ++id) {
-        if (!model.scope(id).empty()) emit(homes_[id] = home_of(id), id);
+    factors_ = Lists<FactorId>::grouped(model_.variable_count(), [&](auto emit) {
+      for (FactorId id = 0; id < model_.factor_count(); ++id) {
+        if (!model_.scope(id).empty()) emit(homes_[id] = home_of(id), id);
       }
     });
+    double most = 0;
     for (const Var variable : tree_.order()) {
       starts_.push_back(starts_.back() + shape_.table_size(tree_.separator(variable)));
       stale_.insert(stale_.end(), tree_.position(variable));
+      most = std::max(most, shape_.entries_in(factors_[variable]));
     }
-    double most = 0;
-    for (Var each = 0; each < model.variable_count(); ++each)
-      most = std::max(most, shape_.entries_in(factors_[each]));
     reservation_.grow(sizeof(double) * most);
     inputs_.reset(most);
     entries_.resize(starts_.back());
-    is_stale_.assign(model.variable_count(), 1);
-    computed_.assign(model.variable_count(), 0);
+    is_stale_.assign(model_.variable_count(), 1);
+    computed_.assign(model_.variable_count(), 0);
   }
   IncrementalSum(const IncrementalSum&) = delete;
 

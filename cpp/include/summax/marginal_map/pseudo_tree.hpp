@@ -53,8 +53,8 @@ class PseudoTree {
  public:
   // `buckets` has been run, on the order of `tree`.
   PseudoTree(const Model& model, Query query, const BucketPlan& tree, const Buckets& buckets,
-             double max_passing)
-      : model_(model), query_(query), tree_(tree), buckets_(buckets) {
+             double max_passing, Budget& budget)
+      : model_(model), query_(query), tree_(tree), buckets_(buckets), memory_(budget, 0) {
     for (const Var variable : tree.order()) {
       open_[variable] |= buckets.plan().parts(variable).size() > 1 ? 1 : 0;
       if (tree.parent(variable) != kNoVar) open_[tree.parent(variable)] |= open_[variable];
@@ -62,7 +62,7 @@ class PseudoTree {
     for (std::vector<Var> waiting{kNoVar}; !waiting.empty();) add_node(waiting);
     for (const Node& node : nodes | std::views::drop(1) | std::views::reverse)
       nodes[node.parent].size += node.size;
-    route_messages(max_passing);
+    route_messages(max_passing, Pacer(&budget));
   }
 
   // Empty if the messages would pass more than `max_passing` nodes in all.
@@ -89,14 +89,15 @@ class PseudoTree {
       if (open_[child] != 0) return waiting.push_back(child);
       node.terms.emplace_back(model_, buckets_.message(buckets_.plan().parts(child)[0]), variable);
     };
+    const auto is_root = [&](Var each) { return tree_.parent(each) == kNoVar; };
+    if (variable == kNoVar)
+      std::ranges::for_each(tree_.order() | std::views::filter(is_root), adopt);
     if (variable != kNoVar) tree_.for_each_child(variable, adopt);
-    for (const Var other : variable == kNoVar ? tree_.order() : Scope()) {
-      if (tree_.parent(other) == kNoVar) adopt(other);
-    }
     std::reverse(waiting.begin() + first, waiting.end());
   }
 
-  void route_messages(double max_passing) {
+  void route_messages(double max_passing, Pacer pace) {
+    double passed = 0;
     for (MessageId id = buckets_.plan().size(); id-- > 0;) {
       const Scope scope = buckets_.plan().part(id).scope;
       const Var from = scope[0];
@@ -107,7 +108,8 @@ class PseudoTree {
       if (to != kNoVar && query_[to] == 0) continue;
       int node = node_of_[from];
       for (; nodes[nodes[node].parent].variable != to; node = nodes[node].parent) {
-        if (--max_passing < 0) return nodes.clear();
+        if (++passed > max_passing) return nodes.clear();
+        if (pace()) memory_.resize(2 * sizeof(MessageId) * passed);
         nodes[node].passing.push_back(id);
       }
       nodes[node].arriving.emplace_back(id, Term(model_, buckets_.message(id), to));
@@ -118,6 +120,7 @@ class PseudoTree {
   Query query_;
   const BucketPlan& tree_;
   const Buckets& buckets_;
+  Budget::Reservation memory_;
   std::vector<std::uint8_t> open_ = std::vector<std::uint8_t>(model_.variable_count());
   std::vector<int> node_of_ = std::vector<int>(model_.variable_count());
 };

@@ -145,9 +145,8 @@ class Simplifier {
     reservation_.grow(bytes(size));
     Table result{{joint.begin() + 1, joint.end()}, std::vector<double>(size)};
     eliminate::BucketInputs inputs;
-    for (const std::size_t id : holders_[joint[0]]) {
+    for (const std::size_t id : holders_[joint[0]])
       inputs.add(tables_[id].scope, tables_[id].entries.data());
-    }
     contractor_.contract_logs(1, joint, inputs.views(), result.scope, result.entries.data(),
                               budget_);
     for (const std::size_t id : holders_[joint[0]]) {
