@@ -9,6 +9,13 @@ set_source_files_properties(base.cpp icc.cpp model.cpp optima.cpp PROPERTIES UNI
 # GCC's usual allowance leaves the scanners' one-line functions as calls.
 set_source_files_properties(formats.cpp PROPERTIES
   COMPILE_OPTIONS $<$<CXX_COMPILER_ID:GNU>:--param=inline-unit-growth=100>)
+# Ninja's usual extra job would only slow the longest unit.
+include(ProcessorCount)
+ProcessorCount(cores)
+if(cores GREATER 0)
+  set_property(GLOBAL APPEND PROPERTY JOB_POOLS cores=${cores})
+  set(CMAKE_JOB_POOL_COMPILE cores)
+endif()
 foreach(instruction_set IN LISTS summax_instruction_sets)
   set(module _${instruction_set})
   pybind11_add_module(${module} NO_EXTRAS ${sources})
